@@ -1,0 +1,1 @@
+"""The `ablage` command. The only package that imports the services."""

@@ -1,0 +1,1 @@
+"""What several services need: settings, errors, gRPC set-up, logs and metrics."""

@@ -1,0 +1,61 @@
+"""Channels to the other services."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import grpc
+
+from ablage_common import access, context
+from ablage_common.limits import MAX_MESSAGE_BYTES
+from ablage_common.settings import ServiceSettings
+
+OPTIONS = [
+    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
+    # Calls spread over every address that the name resolves to.
+    ("grpc.service_config", json.dumps({"loadBalancingConfig": [{"round_robin": {}}]})),
+    ("grpc.dns_min_time_between_resolutions_ms", 1_000),
+    # A restarted service is found again within a second, not after gRPC's usual two minutes.
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 1_000),
+    # Calls have no deadline, since their work can be large. Pings end those to a peer that is gone or frozen.
+    ("grpc.keepalive_time_ms", 10_000),
+    ("grpc.keepalive_timeout_ms", 20_000),
+    ("grpc.http2.ping_timeout_ms", 20_000),
+    ("grpc.http2.max_pings_without_data", 0),
+    # A fixed window keeps a fast sender from piling a large download up in memory.
+    ("grpc.http2.bdp_probe", 0),
+    ("grpc.http2.lookahead_bytes", 1024 * 1024),
+    # A proxy that is set for the LLM must not get the archive's own calls.
+    ("grpc.enable_http_proxy", 0),
+]
+
+
+class _Credentials(
+    grpc.UnaryUnaryClientInterceptor, grpc.UnaryStreamClientInterceptor, grpc.StreamUnaryClientInterceptor
+):
+    def __init__(self, service_token: str) -> None:
+        self._service_token = service_token
+
+    def _intercept(self, continuation: Callable[[Any, Any], Any], details: Any, request: Any) -> Any:
+        metadata = access.credentials(self._service_token, context.current())
+        return continuation(details._replace(metadata=metadata), request)
+
+    intercept_unary_unary = intercept_unary_stream = intercept_stream_unary = _intercept
+
+
+def connect(address: str, settings: ServiceSettings) -> grpc.Channel:
+    """A channel whose calls carry the service credential and the current context."""
+    tls = _tls(settings)
+    channel = grpc.secure_channel(address, tls, OPTIONS) if tls else grpc.insecure_channel(address, OPTIONS)
+    return grpc.intercept_channel(channel, _Credentials(settings.service_token.get_secret_value()))
+
+
+def connect_async(address: str, settings: ServiceSettings) -> grpc.aio.Channel:
+    """A channel for asyncio. Each call must pass `access.credentials` as its metadata."""
+    tls = _tls(settings)
+    return grpc.aio.secure_channel(address, tls, OPTIONS) if tls else grpc.aio.insecure_channel(address, OPTIONS)
+
+
+def _tls(settings: ServiceSettings) -> grpc.ChannelCredentials | None:
+    return grpc.ssl_channel_credentials(settings.tls_ca.read_bytes()) if settings.tls_ca else None

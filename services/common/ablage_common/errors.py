@@ -1,0 +1,56 @@
+"""The ways in which a call is refused. The message names the cause and what to do."""
+
+from grpc import StatusCode
+
+# The trailing metadata that carries `Refusal.http_status`.
+HTTP_STATUS = "http-status"
+
+
+class Refusal(Exception):
+    code: StatusCode
+    # Set where HTTP has a closer status than the usual one for the code.
+    http_status: int | None = None
+
+
+class Invalid(Refusal):
+    code = StatusCode.INVALID_ARGUMENT
+
+
+class TooLarge(Invalid):
+    http_status = 413
+
+
+class Unsupported(Invalid):
+    http_status = 415
+
+
+class Unauthenticated(Refusal):
+    code = StatusCode.UNAUTHENTICATED
+
+
+class Forbidden(Refusal):
+    code = StatusCode.PERMISSION_DENIED
+
+
+class NotFound(Refusal):
+    code = StatusCode.NOT_FOUND
+
+
+class AlreadyExists(Refusal):
+    code = StatusCode.ALREADY_EXISTS
+
+
+class Conflict(Refusal):
+    code = StatusCode.ABORTED
+
+
+class Busy(Refusal):
+    code = StatusCode.RESOURCE_EXHAUSTED
+
+
+class Unavailable(Refusal):
+    code = StatusCode.UNAVAILABLE
+
+
+class CannotStart(Exception):
+    """A service lacks something that only its operator can give it."""

@@ -1,0 +1,1 @@
+"""The workers: claim a job, run one stage, report the outcome."""
