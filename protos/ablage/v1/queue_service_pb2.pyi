@@ -219,11 +219,14 @@ class FailRequest(_message.Message):
     ERROR_FIELD_NUMBER: _builtins.int
     RETRYABLE_FIELD_NUMBER: _builtins.int
     RETRY_AFTER_SECONDS_FIELD_NUMBER: _builtins.int
+    OUTAGE_FIELD_NUMBER: _builtins.int
     error: _builtins.str
     """The cause and what to do, in plain words."""
     retryable: _builtins.bool
     retry_after_seconds: _builtins.float
     """The least wait before the next attempt, such as a server's Retry-After."""
+    outage: _builtins.bool
+    """The fault is the machine's, such as a full disk, so another attempt is planned however many were made."""
     @_builtins.property
     def lease(self) -> Global___Lease: ...
     def __init__(
@@ -233,10 +236,11 @@ class FailRequest(_message.Message):
         error: _builtins.str = ...,
         retryable: _builtins.bool = ...,
         retry_after_seconds: _builtins.float = ...,
+        outage: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["lease", b"lease"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "lease", b"lease", "retry_after_seconds", b"retry_after_seconds", "retryable", b"retryable"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "lease", b"lease", "outage", b"outage", "retry_after_seconds", b"retry_after_seconds", "retryable", b"retryable"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -94,7 +94,7 @@ class QueueServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Fail(self, request, context):
-        """Records a failed attempt, and plans another if it is retryable and attempts are left.
+        """Records a failed attempt, and plans another if it is retryable and attempts are left. Safe to repeat.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

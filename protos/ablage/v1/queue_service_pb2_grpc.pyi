@@ -44,7 +44,7 @@ class QueueServiceStub:
     Complete: _grpc.UnaryUnaryMultiCallable[_queue_service_pb2.CompleteRequest, _queue_service_pb2.CompleteResponse]
     """Records a stage's outcome and schedules the next stage. Safe to repeat."""
     Fail: _grpc.UnaryUnaryMultiCallable[_queue_service_pb2.FailRequest, _queue_service_pb2.FailResponse]
-    """Records a failed attempt, and plans another if it is retryable and attempts are left."""
+    """Records a failed attempt, and plans another if it is retryable and attempts are left. Safe to repeat."""
     Release: _grpc.UnaryUnaryMultiCallable[_queue_service_pb2.ReleaseRequest, _queue_service_pb2.ReleaseResponse]
     """Hands a job back without spending an attempt."""
 
@@ -64,7 +64,7 @@ class QueueServiceAsyncStub(QueueServiceStub):
     Complete: _aio.UnaryUnaryMultiCallable[_queue_service_pb2.CompleteRequest, _queue_service_pb2.CompleteResponse]  # type: ignore[assignment]
     """Records a stage's outcome and schedules the next stage. Safe to repeat."""
     Fail: _aio.UnaryUnaryMultiCallable[_queue_service_pb2.FailRequest, _queue_service_pb2.FailResponse]  # type: ignore[assignment]
-    """Records a failed attempt, and plans another if it is retryable and attempts are left."""
+    """Records a failed attempt, and plans another if it is retryable and attempts are left. Safe to repeat."""
     Release: _aio.UnaryUnaryMultiCallable[_queue_service_pb2.ReleaseRequest, _queue_service_pb2.ReleaseResponse]  # type: ignore[assignment]
     """Hands a job back without spending an attempt."""
 
@@ -105,7 +105,7 @@ class QueueServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _queue_service_pb2.FailRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_queue_service_pb2.FailResponse, _abc.Awaitable[_queue_service_pb2.FailResponse]]:
-        """Records a failed attempt, and plans another if it is retryable and attempts are left."""
+        """Records a failed attempt, and plans another if it is retryable and attempts are left. Safe to repeat."""
 
     @_abc_1.abstractmethod
     def Release(

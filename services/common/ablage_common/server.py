@@ -109,11 +109,22 @@ class Server:
         register(servicer, self._server)
         self._names.append(f"ablage.v1.{type(servicer).__name__}")
 
-    def set_ready(self, ready: bool) -> None:
-        """The health of "" says that the process answers; that of each service, that it can do its work."""
-        status = health_pb2.HealthCheckResponse.SERVING if ready else health_pb2.HealthCheckResponse.NOT_SERVING
-        for name in self._names:
-            self._health.set(name, status)
+    def ready_while(self, chore: Callable[[], object]) -> Callable[[], None]:
+        """Wrap a repeated chore that needs what the service needs, so that its last outcome is the service's health.
+
+        The health of "" only says that the process answers.
+        """
+
+        def run() -> None:
+            status = health_pb2.HealthCheckResponse.NOT_SERVING
+            try:
+                chore()
+                status = health_pb2.HealthCheckResponse.SERVING
+            finally:
+                for name in self._names:
+                    self._health.set(name, status)
+
+        return run
 
     def run(self, stopping: threading.Event) -> None:
         """Serve until the event is set, then let running calls finish."""

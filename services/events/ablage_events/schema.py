@@ -36,6 +36,8 @@ events = Table(
     Column("actor", Text, nullable=False),
     Column("payload_digest", LargeBinary, nullable=False),
     Column("hash", LargeBinary, nullable=False),
+    # The lease under which a worker reported it, so that a repeated report is recognised. Not part of the history.
+    Column("lease_token", Id),
 )
 
 # Triggers refuse UPDATE and TRUNCATE, and DELETE unless the document is purged.

@@ -1,0 +1,63 @@
+"""The connection to PostgreSQL, and bringing its schema up to date."""
+
+from pathlib import Path
+from typing import Any
+
+import psycopg
+from sqlalchemy import Engine, create_engine, event, func, inspect, make_url, select, text
+from sqlalchemy.engine import ExceptionContext
+
+from ablage_common.errors import CannotStart, Unavailable
+from ablage_events.settings import DatabaseSettings
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+# Any number, the same in every replica.
+MIGRATION_LOCK = 0xAB1A6E
+
+# The time-out frees the rows that a frozen replica has locked.
+SESSION = "SET timezone = 'UTC'; SET jit = off; SET idle_in_transaction_session_timeout = '60s'"
+
+
+def connect(settings: DatabaseSettings) -> Engine:
+    engine = create_engine(
+        make_url(settings.database_url.get_secret_value()).set(drivername="postgresql+psycopg"),
+        pool_size=settings.database_connections,
+        max_overflow=0,
+        pool_use_lifo=True,
+        connect_args={"connect_timeout": 10, "client_encoding": "utf8"},
+        # Parameters hold documents' text, and errors reach the log.
+        hide_parameters=True,
+    )
+
+    @event.listens_for(engine, "connect")
+    def prepare(connection: psycopg.Connection[Any], _: object) -> None:
+        connection.execute(SESSION)
+        connection.commit()
+
+    @event.listens_for(engine, "handle_error")
+    def explain(error: ExceptionContext) -> None:
+        if isinstance(error.original_exception, psycopg.OperationalError) or error.is_disconnect:
+            cause = str(error.original_exception).partition("\n")[0]
+            raise Unavailable(f"The database is not available ({cause}). Try again shortly.")
+
+    return engine
+
+
+def migrate(engine: Engine) -> None:
+    """Safe when replicas start together: one migrates in a single transaction, and the others wait for it."""
+    newest = max(path.name[:4] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
+    with engine.begin() as connection:
+        connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
+        known = inspect(connection).has_table("alembic_version")
+        found = connection.scalar(text("SELECT version_num FROM alembic_version")) if known else ""
+        if found > newest:
+            raise CannotStart(f"The database is from a newer Ablage (schema {found}). Install that version again.")
+        if found < newest:
+            if connection.scalar(text("SHOW server_encoding")) != "UTF8":
+                raise CannotStart("The database must use UTF-8. Create it with: createdb --encoding=UTF8 -T template0")
+            # Most starts have nothing to migrate, and save Alembic's time and memory.
+            from alembic import command, config
+
+            settings = config.Config(attributes={"connection": connection})
+            settings.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+            command.upgrade(settings, "head")

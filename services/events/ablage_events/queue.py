@@ -1,0 +1,149 @@
+"""The job queue and its leases. Every time is read from the database's clock."""
+
+import random
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from functools import cache
+
+from google.protobuf.message import Message
+from sqlalchemy import Executable, bindparam, exists, func, select, update
+
+from ablage.v1.queue_service_pb2 import Job, Lease
+from ablage_common.errors import Conflict, Invalid
+from ablage_common.stages import STAGES
+from ablage_events import decisions
+from ablage_events.decisions import Failure, RetryPolicy
+from ablage_events.schema import events, jobs
+from ablage_events.store import Store, Trail
+
+EXPIRED = Failure("The worker stopped answering, and its lease ran out.", retryable=True)
+
+_ITS_JOB = jobs.c.document_id == bindparam("id")
+_RUNNING = jobs.c.leased_until > func.clock_timestamp()
+_HELD = _ITS_JOB & (jobs.c.lease_token == bindparam("token")) & _RUNNING
+_UNTIL = func.clock_timestamp() + bindparam("length", timedelta())
+
+_LOCK_JOB = select(jobs.c.lease_token, _RUNNING).where(_ITS_JOB).with_for_update()
+_RENEW = update(jobs).where(_HELD).values(leased_until=_UNTIL)
+_RELEASE = update(jobs).where(_HELD).values(lease_token=None, leased_until=None).returning(jobs.c.stage)
+_REPORTED = select(exists().where(events.c.document_id == bindparam("id"), events.c.lease_token == bindparam("token")))
+_RUN_OUT = select(jobs.c.document_id).where(jobs.c.lease_token.is_not(None), jobs.c.leased_until <= func.now())
+
+
+class Queue:
+    def __init__(self, store: Store, lease_seconds: float, policy: RetryPolicy) -> None:
+        self._store = store
+        self._length = timedelta(seconds=lease_seconds)
+        self._policy = policy
+
+    def claim(self, stages: Sequence[str]) -> Job | None:
+        token = str(uuid.uuid4())
+        with self._store.direct.connect() as connection:
+            row = connection.execute(_claim(frozenset(stages)), {"token": token, "length": self._length}).first()
+        if row is None:
+            return None
+        # A second statement, because the first one's snapshot can be older than the job that it found.
+        state = self._store.state(row.document_id)
+        return Job(
+            lease=Lease(document_id=row.document_id, token=token),
+            lease_seconds=self._length.total_seconds(),
+            stage=row.stage,
+            attempt=state.attempts + 1,
+            document=state.document,
+            ocr_pages=state.ocr_pages,
+        )
+
+    def renew(self, lease: Lease) -> None:
+        with self._store.direct.connect() as connection:
+            if not connection.execute(_RENEW, _parameters(lease) | {"length": self._length}).rowcount:
+                raise _lost()
+
+    def release(self, lease: Lease) -> None:
+        with self._store.direct.connect() as connection:
+            stage = connection.scalar(_RELEASE, _parameters(lease))
+        if stage is None:
+            raise _lost()
+        self._store.wakeups.wake(stage, 1)
+
+    def complete(self, lease: Lease, payload: Message, text: str) -> None:
+        if type(payload) not in decisions.ENDS_STAGE:
+            raise Invalid(f"{payload.DESCRIPTOR.name} does not end a stage.")
+        with self._reporting(lease) as trail:
+            if trail:
+                trail.append(payload, text=text, lease_token=lease.token)
+
+    def fail(self, lease: Lease, failure: Failure) -> None:
+        with self._reporting(lease) as trail:
+            if trail:
+                self._record(trail, failure, lease.token)
+
+    def expire(self) -> None:
+        """Spend an attempt for each lease that ran out, so that a file which kills its worker cannot loop."""
+        with self._store.direct.connect() as connection:
+            document_ids = connection.scalars(_RUN_OUT).all()
+        for document_id in document_ids:
+            with self._store.edit(document_id) as trail:
+                token, running = lock_job(trail)
+                if token and not running:
+                    self._record(trail, EXPIRED, None)
+
+    @contextmanager
+    def _reporting(self, lease: Lease) -> Iterator[Trail | None]:
+        """The locked document, or None if this lease has already reported."""
+        parameters = _parameters(lease)
+        with self._store.edit(lease.document_id) as trail:
+            if lock_job(trail) == (lease.token, True):
+                yield trail
+            elif trail.connection.scalar(_REPORTED, parameters):
+                yield None
+            else:
+                raise _lost()
+
+    def _record(self, trail: Trail, failure: Failure, token: str | None) -> None:
+        new = decisions.after_failure(trail.state, failure, self._policy, trail.now, random.random())
+        trail.append(*new, lease_token=token)
+
+
+def lock_job(trail: Trail) -> tuple[str | None, bool]:
+    """Keep claims off the document's job. Gives its lease's token, and whether that lease still runs."""
+    row = trail.connection.execute(_LOCK_JOB, {"id": trail.document_id}).first()
+    return (row[0], bool(row[1])) if row else (None, False)
+
+
+@cache
+def _claim(stages: frozenset[str]) -> Executable:
+    """Interactive work before bulk work, and later stages first, so that what was begun gets done.
+
+    COALESCE runs its subqueries one by one until one finds a job, and each is a single step into the index.
+    """
+    candidates = [
+        select(jobs.c.document_id)
+        .where(jobs.c.stage == stage, jobs.c.bulk == bulk, jobs.c.due_at <= func.now(), jobs.c.lease_token.is_(None))
+        .order_by(jobs.c.due_at)
+        .limit(1)
+        .with_for_update(skip_locked=True)
+        .correlate(None)
+        .scalar_subquery()
+        for bulk in (False, True)
+        for stage in reversed(STAGES)
+        if stage in stages
+    ]
+    return (
+        update(jobs)
+        .where(jobs.c.document_id == func.coalesce(*candidates))
+        .values(lease_token=bindparam("token"), leased_until=_UNTIL)
+        .returning(jobs.c.document_id, jobs.c.stage)
+    )
+
+
+def _parameters(lease: Lease) -> dict[str, object]:
+    try:
+        return {"id": str(uuid.UUID(lease.document_id)), "token": str(uuid.UUID(lease.token))}
+    except ValueError:
+        raise Invalid("Send the lease as Claim gave it.") from None
+
+
+def _lost() -> Conflict:
+    return Conflict("The lease has run out or the job was withdrawn. Drop the work.")
