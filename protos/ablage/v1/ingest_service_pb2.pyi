@@ -21,8 +21,8 @@ else:
 DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
-class UploadHeader(_message.Message):
-    """What is known about a file before its bytes."""
+class Cover(_message.Message):
+    """What the sender says about a file. It comes last, and so also proves that no byte is missing."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -57,28 +57,32 @@ class UploadHeader(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___UploadHeader: _TypeAlias = UploadHeader  # noqa: Y015
+Global___Cover: _TypeAlias = Cover  # noqa: Y015
 
 @_typing.final
 class UploadRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
-    HEADER_FIELD_NUMBER: _builtins.int
+    AT_LEAST_BYTES_FIELD_NUMBER: _builtins.int
     CHUNK_FIELD_NUMBER: _builtins.int
+    COVER_FIELD_NUMBER: _builtins.int
+    at_least_bytes: _builtins.int
+    """May come first, so that a file which is too large is refused before it is sent."""
     chunk: _builtins.bytes
     @_builtins.property
-    def header(self) -> Global___UploadHeader: ...
+    def cover(self) -> Global___Cover: ...
     def __init__(
         self,
         *,
-        header: Global___UploadHeader | None = ...,
+        at_least_bytes: _builtins.int = ...,
         chunk: _builtins.bytes = ...,
+        cover: Global___Cover | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["chunk", b"chunk", "header", b"header", "part", b"part"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["at_least_bytes", b"at_least_bytes", "chunk", b"chunk", "cover", b"cover", "part", b"part"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["chunk", b"chunk", "header", b"header", "part", b"part"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_least_bytes", b"at_least_bytes", "chunk", b"chunk", "cover", b"cover", "part", b"part"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_part: _TypeAlias = _typing.Literal["header", "chunk"]  # noqa: Y015
+    _WhichOneofReturnType_part: _TypeAlias = _typing.Literal["at_least_bytes", "chunk", "cover"]  # noqa: Y015
     _WhichOneofArgType_part: _TypeAlias = _typing.Literal["part", b"part"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_part) -> _WhichOneofReturnType_part | None: ...
 

@@ -67,9 +67,9 @@ class IngestServiceServicer:
     """
 
     def Upload(self, request_iterator, context):
-        """Takes in one file: first its header, then its bytes. Answers once bytes and event are durable. Fails with
-        INVALID_ARGUMENT when the file is empty, too large or of an unsupported type, and with UNAVAILABLE when storage
-        is full or away; nothing is stored then. Over REST it is POST /v1/documents.
+        """Takes in one file: first its chunks, then its cover. Answers once bytes and event are durable. Fails with
+        INVALID_ARGUMENT when the file is empty, too large, of an unsupported type or without its cover, and with
+        UNAVAILABLE when storage is full or away; nothing is stored then. Over REST it is POST /v1/documents.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

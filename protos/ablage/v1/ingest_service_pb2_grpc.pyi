@@ -34,9 +34,9 @@ class IngestServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> IngestServiceAsyncStub: ...
     Upload: _grpc.StreamUnaryMultiCallable[_ingest_service_pb2.UploadRequest, _ingest_service_pb2.UploadResponse]
-    """Takes in one file: first its header, then its bytes. Answers once bytes and event are durable. Fails with
-    INVALID_ARGUMENT when the file is empty, too large or of an unsupported type, and with UNAVAILABLE when storage
-    is full or away; nothing is stored then. Over REST it is POST /v1/documents.
+    """Takes in one file: first its chunks, then its cover. Answers once bytes and event are durable. Fails with
+    INVALID_ARGUMENT when the file is empty, too large, of an unsupported type or without its cover, and with
+    UNAVAILABLE when storage is full or away; nothing is stored then. Over REST it is POST /v1/documents.
     """
     Download: _grpc.UnaryStreamMultiCallable[_ingest_service_pb2.DownloadRequest, _ingest_service_pb2.DownloadResponse]
     """Gives a document's original or preview: first a header, then the bytes. Fails with NOT_FOUND. Over REST it is
@@ -57,9 +57,9 @@ class IngestServiceAsyncStub(IngestServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Upload: _aio.StreamUnaryMultiCallable[_ingest_service_pb2.UploadRequest, _ingest_service_pb2.UploadResponse]  # type: ignore[assignment]
-    """Takes in one file: first its header, then its bytes. Answers once bytes and event are durable. Fails with
-    INVALID_ARGUMENT when the file is empty, too large or of an unsupported type, and with UNAVAILABLE when storage
-    is full or away; nothing is stored then. Over REST it is POST /v1/documents.
+    """Takes in one file: first its chunks, then its cover. Answers once bytes and event are durable. Fails with
+    INVALID_ARGUMENT when the file is empty, too large, of an unsupported type or without its cover, and with
+    UNAVAILABLE when storage is full or away; nothing is stored then. Over REST it is POST /v1/documents.
     """
     Download: _aio.UnaryStreamMultiCallable[_ingest_service_pb2.DownloadRequest, _ingest_service_pb2.DownloadResponse]  # type: ignore[assignment]
     """Gives a document's original or preview: first a header, then the bytes. Fails with NOT_FOUND. Over REST it is
@@ -83,9 +83,9 @@ class IngestServiceServicer(metaclass=_abc_1.ABCMeta):
         request_iterator: _MaybeAsyncIterator[_ingest_service_pb2.UploadRequest],
         context: _ServicerContext,
     ) -> _typing.Union[_ingest_service_pb2.UploadResponse, _abc.Awaitable[_ingest_service_pb2.UploadResponse]]:
-        """Takes in one file: first its header, then its bytes. Answers once bytes and event are durable. Fails with
-        INVALID_ARGUMENT when the file is empty, too large or of an unsupported type, and with UNAVAILABLE when storage
-        is full or away; nothing is stored then. Over REST it is POST /v1/documents.
+        """Takes in one file: first its chunks, then its cover. Answers once bytes and event are durable. Fails with
+        INVALID_ARGUMENT when the file is empty, too large, of an unsupported type or without its cover, and with
+        UNAVAILABLE when storage is full or away; nothing is stored then. Over REST it is POST /v1/documents.
         """
 
     @_abc_1.abstractmethod

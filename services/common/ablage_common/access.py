@@ -18,9 +18,10 @@ Identify = Callable[[str], tuple[str, str]]
 
 def credentials(service_token: str, context: Context) -> list[tuple[str, str]]:
     """The metadata of a call that is made in this context."""
+    user = context.user_token
     return [
         ("authorization", f"Bearer {service_token}"),
-        ("user-token", context.user_token) if context.user_token else ("actor", context.actor.removeprefix("system:")),
+        ("actor", context.actor.removeprefix("system:")) if user is None else ("user-token", user),
         ("request-id", context.request_id),
     ]
 

@@ -6,6 +6,8 @@ from typing import Any
 
 import grpc
 
+from ablage.v1.token_service_pb2 import GetCallerRequest
+from ablage.v1.token_service_pb2_grpc import TokenServiceStub
 from ablage_common import access, context
 from ablage_common.limits import MAX_MESSAGE_BYTES
 from ablage_common.settings import ServiceSettings
@@ -55,6 +57,18 @@ def connect_async(address: str, settings: ServiceSettings) -> grpc.aio.Channel:
     """A channel for asyncio. Each call must pass `access.credentials` as its metadata."""
     tls = _tls(settings)
     return grpc.aio.secure_channel(address, tls, OPTIONS) if tls else grpc.aio.insecure_channel(address, OPTIONS)
+
+
+def identify_through(events: grpc.Channel) -> access.Identify:
+    """Only events knows the users' tokens, so the other services ask it."""
+    tokens = TokenServiceStub(events)
+
+    def identify(user_token: str) -> tuple[str, str]:
+        with context.within(context.Context(user_token=user_token)):
+            caller = tokens.GetCaller(GetCallerRequest())
+        return caller.name, caller.scope
+
+    return identify
 
 
 def _tls(settings: ServiceSettings) -> grpc.ChannelCredentials | None:

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 @dataclass(frozen=True)
 class Context:
     actor: str = "system:client"
-    # Empty unless the work is done for a user.
-    user_token: str = field(default="", repr=False)
+    # None unless the work is done for a user. An empty one is a user's wrong token, not the archive itself.
+    user_token: str | None = field(default=None, repr=False)
     scope: str = ""
     request_id: str = ""
     document_id: str = ""

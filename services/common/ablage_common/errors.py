@@ -1,6 +1,6 @@
 """The ways in which a call is refused. The message names the cause and what to do."""
 
-from grpc import StatusCode
+from grpc import Call, StatusCode
 
 # The trailing metadata that carries `Refusal.http_status`.
 HTTP_STATUS = "http-status"
@@ -54,3 +54,8 @@ class Unavailable(Refusal):
 
 class CannotStart(Exception):
     """A service lacks something that only its operator can give it."""
+
+
+def explain(error: BaseException) -> str:
+    """One line for a log or an event."""
+    return error.details() if isinstance(error, Call) else str(error) or type(error).__name__

@@ -6,9 +6,12 @@ import threading
 from collections.abc import Callable
 
 from ablage_common import context, logs
+from ablage_common.errors import explain
 from ablage_common.settings import ServiceSettings
 
 log = logging.getLogger(__name__)
+
+QUIET_FAILURES = 6
 
 
 def start(service: str, settings: ServiceSettings) -> threading.Event:
@@ -21,16 +24,21 @@ def start(service: str, settings: ServiceSettings) -> threading.Event:
 
 
 def repeat(name: str, chore: Callable[[], object], seconds: float, stopping: threading.Event) -> threading.Thread:
-    """Run a chore now and after every pause, as the actor `system:NAME`. A failure waits for the next turn."""
+    """Run a chore now and after every pause, as the actor `system:NAME`. One that fails is tried again sooner."""
 
     def run() -> None:
+        failures = 0
         with context.within(context.Context(actor=f"system:{name}")):
             while not stopping.is_set():
                 try:
                     chore()
+                    failures = 0
                 except Exception as error:
-                    log.warning("%s failed and will run again: %s", name, error)
-                stopping.wait(seconds)
+                    failures += 1
+                    # The first few are usually a service that is still starting.
+                    if failures % 60 == QUIET_FAILURES:
+                        log.warning("The %s chore keeps failing: %s", name, explain(error))
+                stopping.wait(min(seconds, 0.1 * 2 ** min(failures, 10)) if failures else seconds)
 
     thread = threading.Thread(target=run, name=name, daemon=True)
     thread.start()

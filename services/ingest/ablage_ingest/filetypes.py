@@ -1,0 +1,91 @@
+"""Tells a file's type from its content. Its name says nothing."""
+
+import re
+import zipfile
+import zlib
+from typing import IO
+
+import charset_normalizer
+
+from ablage_common.errors import Unsupported
+
+HEAD_BYTES = 64 * 1024
+DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+ODT = "application/vnd.oasis.opendocument.text"
+SUPPORTED = "PDF, JPEG, PNG, TIFF, WebP, HEIC, DOCX, ODT, plain text, e-mail (.eml) or an e-invoice"
+
+SIGNATURES = {
+    rb"%PDF-": "application/pdf",
+    rb"\xff\xd8\xff": "image/jpeg",
+    rb"\x89PNG\r\n\x1a\n": "image/png",
+    rb"II[*+]\0|MM\0[*+]": "image/tiff",
+    rb"RIFF....WEBP": "image/webp",
+    rb"....ftyp(hei[cxms]|hev[cxms]|m[is]f1)": "image/heic",
+}
+# Common enough to deserve their name in the refusal. Some would otherwise pass for plain text.
+REFUSED = {
+    rb"\xd0\xcf\x11\xe0": "an old or password-protected Office file, or an Outlook message",
+    rb"\{\\rtf": "an RTF file",
+    rb"%!PS": "a PostScript file",
+    rb"GIF8[79]a": "a GIF picture",
+}
+# Readers accept up to 1,024 bytes before the header, so we must too.
+LATE_PDF = rb".{1,1024}?%PDF-\d\.\d[ \t]*[\r\n%]"
+MAIL_HEADERS = r"(?:From [^\n]*\n)?(?:[!-9;-~]+:[^\n]*\n(?:[ \t][^\n]*\n)*)+"
+INVOICE = (
+    r"\s*<.*?(urn:un:unece:uncefact:data:standard:CrossIndustryInvoice|urn:ferd:CrossIndustryDocument"
+    r"|urn:oasis:names:specification:ubl:schema:xsd:(Invoice|CreditNote)-2)"
+)
+
+
+def tell(file: IO[bytes]) -> str:
+    """The MIME type. Raises Unsupported for one that the archive cannot read."""
+    file.seek(0)
+    head = file.read(HEAD_BYTES)
+    for signature, mime_type in SIGNATURES.items():
+        if re.match(signature, head, re.DOTALL):
+            return mime_type
+    for signature, kind in REFUSED.items():
+        if re.match(signature, head):
+            raise _unsupported(f"This is {kind}")
+    if head.startswith(b"PK\x03\x04"):
+        return _office_type(file)
+    if _is_mail(head.removeprefix(b"\xef\xbb\xbf").decode("latin-1")):
+        return "message/rfc822"
+    if re.match(LATE_PDF, head, re.DOTALL):
+        return "application/pdf"
+    return _text_type(head)
+
+
+def _office_type(file: IO[bytes]) -> str:
+    try:
+        with zipfile.ZipFile(file) as package:
+            names = package.namelist()
+            if any(re.fullmatch(r"word/document\d*\.xml", name) for name in names):
+                return DOCX
+            if "mimetype" in names and package.open("mimetype").read(100).strip() == ODT.encode():
+                return ODT
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, ValueError, EOFError):
+        raise _unsupported("This is a damaged or incomplete ZIP or Office file") from None
+    raise _unsupported("This is a ZIP archive, a spreadsheet or a presentation")
+
+
+def _is_mail(head: str) -> bool:
+    block = re.match(MAIL_HEADERS, head)
+    names = set(re.findall(r"^([\w-]+):", block[0].lower(), re.MULTILINE)) if block else set()
+    return len(names & {"from", "to", "date", "subject", "message-id", "mime-version", "received"}) >= 3
+
+
+def _text_type(head: bytes) -> str:
+    if len(head) == HEAD_BYTES:
+        # The cut may have split a character. Four bytes at a time keep UTF-16 and UTF-32 whole.
+        while len(head) > HEAD_BYTES // 2 and head[-1] >= 0x80:
+            head = head[:-4]
+    text = charset_normalizer.from_bytes(head).best()
+    if text is None or re.search("[\x00-\x08\x0e-\x19]", str(text)):
+        raise _unsupported("The type of this file is not one that the archive reads")
+    return "application/xml" if re.match(INVOICE, str(text), re.DOTALL) else "text/plain"
+
+
+def _unsupported(cause: str) -> Unsupported:
+    return Unsupported(f"{cause}. Send it as {SUPPORTED}.")

@@ -1,0 +1,100 @@
+"""The one way into the archive, for uploads and every other source."""
+
+import hashlib
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import IO
+
+from ablage.v1.custody_service_pb2 import ForgetOrphanRequest, ListOrphansRequest, ReceiveRequest, ReserveRequest
+from ablage.v1.custody_service_pb2_grpc import CustodyServiceStub
+from ablage.v1.document_pb2 import Document
+from ablage.v1.event_pb2 import DocumentReceived
+from ablage.v1.ingest_service_pb2 import Cover, UploadResponse
+from ablage_common.errors import Invalid, NotFound, TooLarge
+from ablage_common.limits import MIB
+from ablage_ingest import filetypes, names
+from ablage_ingest.storage import Storage, explained
+
+
+@dataclass(frozen=True)
+class Spooled:
+    file: IO[bytes]
+    sha256: str
+    size_bytes: int
+
+
+class Intake:
+    def __init__(self, storage: Storage, custody: CustodyServiceStub, max_bytes: int) -> None:
+        self._storage = storage
+        self._custody = custody
+        self._max_bytes = max_bytes
+
+    def check_size(self, size_bytes: int) -> None:
+        if size_bytes > self._max_bytes:
+            limit = f"{self._max_bytes / MIB:g} MiB"
+            raise TooLarge(f"The file is larger than {limit}. Split it, or raise ABLAGE_MAX_UPLOAD_BYTES.")
+
+    @contextmanager
+    def spool(self, chunks: Iterable[bytes]) -> Iterator[Spooled]:
+        """Gather a file on disk. It has no name there, so a crash leaves nothing behind."""
+        digest, size_bytes = hashlib.sha256(), 0
+        with explained(), tempfile.TemporaryFile() as file:
+            for chunk in chunks:
+                size_bytes += len(chunk)
+                self.check_size(size_bytes)
+                digest.update(chunk)
+                file.write(chunk)
+            yield Spooled(file, digest.hexdigest(), size_bytes)
+
+    def take(self, spooled: Spooled, cover: Cover) -> UploadResponse:
+        """Bytes and event are durable when this returns."""
+        if not spooled.size_bytes:
+            raise Invalid("The file is empty. Check that it was saved, and send it again.")
+        mime_type = filetypes.tell(spooled.file)
+        spooled.file.seek(0)
+
+        reservation = self._custody.Reserve(ReserveRequest(sha256=spooled.sha256))
+        if reservation.HasField("existing"):
+            self._mend(reservation.existing, spooled)
+            return UploadResponse(document=reservation.existing, created=False)
+
+        filename = names.filename(cover.filename)
+        received = DocumentReceived(
+            filename=filename,
+            mime_type=mime_type,
+            sha256=spooled.sha256,
+            size_bytes=spooled.size_bytes,
+            path=names.original_key(reservation.reserved_id, filename),
+            source=cover.source,
+            tags=cover.tags,
+            bulk=cover.bulk,
+        )
+        received.source.kind = cover.source.kind or "upload"
+        self._storage.put(received.path, spooled.file)
+        imported = cover.imported if cover.HasField("imported") else None
+        answer = self._custody.Receive(
+            ReceiveRequest(reserved_id=reservation.reserved_id, received=received, imported=imported)
+        )
+        if not answer.created:
+            self.remove_files(reservation.reserved_id)
+        return UploadResponse(document=answer.document, created=answer.created)
+
+    def remove_files(self, document_id: str) -> None:
+        """Only for an orphan."""
+        self._storage.remove_folder(names.original_folder(document_id))
+        self._storage.remove_folder(names.preview_folder(document_id))
+
+    def sweep(self) -> None:
+        """Finish the purges, and undo the uploads, that a crash has cut short."""
+        for document_id in self._custody.ListOrphans(ListOrphansRequest()).ids:
+            self.remove_files(document_id)
+            self._custody.ForgetOrphan(ForgetOrphanRequest(id=document_id))
+
+    def _mend(self, document: Document, spooled: Spooled) -> None:
+        """The sender may delete its copy on our answer, so ours must be whole."""
+        with suppress(NotFound):
+            if self._storage.sha256(document.path) == document.sha256:
+                return
+        self._storage.put(document.path, spooled.file)

@@ -1,0 +1,43 @@
+"""Starts the ingest service."""
+
+from functools import partial
+
+from ablage.v1.custody_service_pb2_grpc import CustodyServiceStub
+from ablage.v1.ingest_service_pb2_grpc import add_IngestServiceServicer_to_server
+from ablage.v1.status_service_pb2 import Check, ReportCheckRequest
+from ablage.v1.status_service_pb2_grpc import StatusServiceStub
+from ablage_common import channels, lifecycle
+from ablage_common.errors import Unavailable
+from ablage_common.server import Server
+from ablage_ingest.intake import Intake
+from ablage_ingest.service import IngestService
+from ablage_ingest.settings import IngestSettings
+from ablage_ingest.storage import Storage, open_storage
+
+SWEEP_SECONDS = 10
+CHECK_SECONDS = 30
+
+
+def serve() -> None:
+    settings = IngestSettings()
+    stopping = lifecycle.start("ingest", settings)
+    events = channels.connect(settings.events_address, settings)
+    storage = open_storage(settings.storage_url)
+    intake = Intake(storage, CustodyServiceStub(events), settings.max_upload_bytes)
+
+    server = Server(settings, settings.listen, channels.identify_through(events))
+    server.add(add_IngestServiceServicer_to_server, IngestService(intake, storage, events))
+
+    check = partial(_check_storage, storage, StatusServiceStub(events))
+    lifecycle.repeat("storage", server.ready_while(check), CHECK_SECONDS, stopping)
+    lifecycle.repeat("sweep", intake.sweep, SWEEP_SECONDS, stopping)
+    server.run(stopping)
+
+
+def _check_storage(storage: Storage, status: StatusServiceStub) -> None:
+    check = Check(name="storage", ok=True, detail="Storage can be written.")
+    try:
+        storage.put("check", b"Ablage writes this file to see that it can.\n")
+    except Unavailable as error:
+        check = Check(name="storage", ok=False, detail=str(error))
+    status.ReportCheck(ReportCheckRequest(check=check))

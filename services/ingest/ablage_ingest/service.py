@@ -1,0 +1,75 @@
+"""The gRPC calls of ingest. ingest_service.proto describes them."""
+
+from collections.abc import Iterator
+
+import grpc
+
+from ablage.v1 import ingest_service_pb2 as pb
+from ablage.v1.custody_service_pb2 import EraseRequest
+from ablage.v1.custody_service_pb2_grpc import CustodyServiceStub
+from ablage.v1.document_pb2 import Document
+from ablage.v1.document_service_pb2 import GetDocumentRequest
+from ablage.v1.document_service_pb2_grpc import DocumentServiceStub
+from ablage_common.errors import Invalid, NotFound
+from ablage_ingest import names
+from ablage_ingest.intake import Intake
+from ablage_ingest.storage import Storage
+
+
+class IngestService:
+    def __init__(self, intake: Intake, storage: Storage, events: grpc.Channel) -> None:
+        self._intake = intake
+        self._storage = storage
+        self._custody = CustodyServiceStub(events)
+        self._documents = DocumentServiceStub(events)
+
+    def Upload(self, requests: Iterator[pb.UploadRequest], call: grpc.ServicerContext) -> pb.UploadResponse:
+        cover = pb.Cover()
+
+        def chunks() -> Iterator[bytes]:
+            for request in requests:
+                if request.HasField("cover"):
+                    cover.CopyFrom(request.cover)
+                    return
+                self._intake.check_size(request.at_least_bytes)
+                yield request.chunk
+            # gRPC can end the stream of a client that dropped just as it ends a whole one.
+            raise Invalid("The upload ended without its cover, so it may be incomplete. Send it again.")
+
+        with self._intake.spool(chunks()) as spooled:
+            return self._intake.take(spooled, cover)
+
+    def Download(self, request: pb.DownloadRequest, call: grpc.ServicerContext) -> Iterator[pb.DownloadResponse]:
+        document = self._document(request.id)
+        if document.status == "purged":
+            raise NotFound("The document was erased. Only its trail is left.")
+        if not request.preview:
+            key, filename, mime_type = document.path, document.filename, document.mime_type
+        elif document.has_preview:
+            key, filename, mime_type = names.preview_key(document.id), "preview.jpg", "image/jpeg"
+        else:
+            raise NotFound("The document has no preview. The index stage makes one where it can.")
+        size, chunks = self._storage.read(key)
+        yield pb.DownloadResponse(header=pb.DownloadHeader(filename=filename, mime_type=mime_type, size_bytes=size))
+        for chunk in chunks:
+            yield pb.DownloadResponse(chunk=chunk)
+
+    def PutPreview(self, request: pb.PutPreviewRequest, call: grpc.ServicerContext) -> pb.PutPreviewResponse:
+        document_id = self._document(request.id).id
+        self._storage.put(names.preview_key(document_id), request.image)
+        # A purge may have come in between, and would not have seen this file.
+        if self._document(document_id).status == "purged":
+            self._intake.remove_files(document_id)
+        return pb.PutPreviewResponse()
+
+    def HashOriginal(self, request: pb.HashOriginalRequest, call: grpc.ServicerContext) -> pb.HashOriginalResponse:
+        return pb.HashOriginalResponse(sha256=self._storage.sha256(request.path))
+
+    def PurgeDocument(self, request: pb.PurgeDocumentRequest, call: grpc.ServicerContext) -> pb.PurgeDocumentResponse:
+        # From here on the document is an orphan, so the sweep finishes what a crash leaves.
+        document = self._custody.Erase(EraseRequest(id=request.id)).document
+        self._intake.remove_files(document.id)
+        return pb.PurgeDocumentResponse(document=document)
+
+    def _document(self, reference: str) -> Document:
+        return self._documents.GetDocument(GetDocumentRequest(id=reference)).document
