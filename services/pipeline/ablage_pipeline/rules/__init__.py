@@ -1,16 +1,25 @@
 """What can be said about a document without an LLM. Pure functions, which leave a field empty where they are unsure."""
 
 import datetime
-import re
 from collections.abc import Sequence
 
 from ablage.v1.document_pb2 import Details
+from ablage_pipeline.rules.correspondent import correspondent_of
+from ablage_pipeline.rules.date import date_of
+from ablage_pipeline.rules.language import language_of
+from ablage_pipeline.rules.sheet import Sheet
+from ablage_pipeline.rules.title import title_of
 
 
 def describe(text: str, filename: str, correspondents: Sequence[str], received: datetime.date) -> Details:
     """The title, date, language and correspondent of a text whose pages are separated by form feeds."""
-    head = text[:6000]
-    details = Details(correspondent=next((name for name in correspondents if name in head), ""))
-    if date := re.search(r"\bDatum:?\s+(\d\d)\.(\d\d)\.(\d{4})", head):
-        details.doc_date = "-".join(reversed(date.groups()))
-    return details
+    sheet = Sheet.of(text)
+    language = language_of(text)
+    date = date_of(sheet, language, received)
+    correspondent = correspondent_of(sheet, correspondents)
+    return Details(
+        title=title_of(sheet, filename, language, correspondent),
+        doc_date=date.isoformat() if date else "",
+        language=language,
+        correspondent=correspondent,
+    )

@@ -1,0 +1,127 @@
+"""Who sent a document: the name in its letterhead, spelt as the archive knows it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from ablage_pipeline.rules.kinds import KIND, SENTENCE
+from ablage_pipeline.rules.sheet import POSTCODE, Sheet, is_address
+from ablage_pipeline.rules.words import fold, words
+
+MAX_NAME_CHARACTERS = 80
+MAX_NAME_WORDS = 8
+LETTERHEAD_LINES = 6
+
+LEGAL_FORM = re.compile(
+    r"(?<=\w)[ ,]+(?:g?GmbH(?: (?:&|u\.) Co\.? ?(?:KG|OHG)(?:aA)?)?|GMBH|mbH|(?:AG|SE)(?: & Co\.? KG(?:aA)?)?|KG|KGaA|[Oo]HG|GbR"
+    r"|UG(?: \(haftungsbeschränkt\))?|eG|e\. ?[VK]\.|a\. ?G\.|VVaG|AöR|PartG(?: ?mbB)?|(?i:ltd\.?|limited|plc|llc|llp"
+    r"|inc\.?|corp\.?|corporation|company|sdn\.? bhd\.?)|S\.A\.|SARL|SAS|S\.p\.A\.|S\.r\.l\.|[BN]\.V\.)(?!\w)"
+)
+LEGAL_WORDS = frozenset(
+    words("gmbh ggmbh mbh ag se kg kgaa ohg gbr ug eg e v k co ltd limited plc llc llp inc corp the")
+)
+INSTITUTION = re.compile(
+    r"(amt|kasse|bank|werke?|versicherung(en)?|praxis|klinik(um)?|krankenhaus|kanzlei|verein|verband|schule|gymnasium"
+    r"|universitat|gericht|verwaltung|apotheke|agentur|genossenschaft|kammer|institut|zentrum|behorde|ministerium|buro"
+    r"|stiftung|autohaus|backerei|werkstatt|jobcenter|anwalte|beitragsservice)\b"
+    r"|^(stadt|gemeinde|landkreis|landeshauptstadt|aok|hotel|dr\.|city of|county of)\s"
+    r"|\b(university|college|school|council|hospital|clinic|surgery|practice|insurance|association|associates|society"
+    r"|department of|revenue|credit union|trust|agency|authority|solicitors|center|centre|services|utilities|group)\b"
+)
+SEPARATOR = re.compile(r"\s[-–—+*»«.°©=/]\s|\s?[·•|●▪∙]\s?|,\s(?!(?i:inc|llc|ltd))|\s\s")
+SENDER = re.compile(
+    r"(?i)(?:from|von|absender|abs\.|seller|supplier|verkäufer|lieferant|rechnungssteller|aussteller): *(\S.*)"
+)
+RECIPIENT = re.compile(
+    r"(an|to|herrn?|frau|firma|familie|eheleute|mr|mrs|ms|(bill|ship|sold|invoice)(ed)? to|attn|kunde|kaufer|buyer|customer|empfanger|rechnungs(adresse|anschrift|empfanger))\b"
+)
+ACCOUNT = re.compile(r"\b(iban|bic|blz|bankverbindung|konto|sort code|swift|amtsgericht|registergericht)\b")
+
+
+def correspondent_of(sheet: Sheet, known: Sequence[str]) -> str:
+    sender = next(_senders(sheet), "")
+    if sender:
+        # A letterhead may give the name in full in one place and short in another.
+        return known_in(sender, known) or sender
+    return next((name for line in _own_lines(sheet) if (name := known_in(line, known))), "")
+
+
+def known_in(text: str, known: Sequence[str]) -> str:
+    """The longest known name that a line holds."""
+    index = _index(frozenset(known))
+    found = core(text)
+    for length in range(min(len(found), MAX_NAME_WORDS), 0, -1):
+        for start in range(len(found) - length + 1):
+            if name := index.get(found[start : start + length]):
+                return name
+    return ""
+
+
+def core(name: str) -> tuple[str, ...]:
+    """The words of a name without its legal form."""
+    return tuple(word for word in words(name) if word not in LEGAL_WORDS)
+
+
+@lru_cache(maxsize=1)
+def _index(known: frozenset[str]) -> dict[tuple[str, ...], str]:
+    return {core(name): name for name in sorted(known)}
+
+
+def _senders(sheet: Sheet) -> Iterator[str]:
+    """Names that stand where a sender's does, the surest first."""
+    for line in sheet.head[:20]:
+        if (named := SENDER.match(line.text)) and not named[1][0].isdigit():
+            name, _, address = named[1].partition("<")
+            yield (name.strip("\"' ") or address.strip("> "))[:MAX_NAME_CHARACTERS]
+    # The small line above the address, which shows in an envelope's window.
+    for line in sheet.head[:25]:
+        name, *address = SEPARATOR.split(line.text)
+        is_one_line = len(address) >= 2 and POSTCODE.search(" ".join(address))
+        if is_one_line and _is_name(name) and not RECIPIENT.match(line.folded):
+            yield name
+    for line in sheet.head[:LETTERHEAD_LINES]:
+        if RECIPIENT.match(line.folded):
+            break
+        if name := _organisation(SEPARATOR.split(line.text)[0]):
+            yield name
+        if POSTCODE.search(line.text):
+            # The first address has ended, and the next is the reader's.
+            break
+    if sheet.closing is not None:
+        for line in sheet.lines[sheet.closing + 1 : sheet.closing + 4]:
+            name = re.sub(r"^(Ihre?|Your) ", "", line.cells[0])
+            if not ACCOUNT.search(line.folded) and (name := _organisation(SEPARATOR.split(name)[0])):
+                yield name
+            # A private letter has the same name at its top and under its text.
+            elif _is_name(line.text) and words(line.text) == words(sheet.lines[0].cells[0]):
+                yield line.text
+
+
+def _own_lines(sheet: Sheet) -> Iterator[str]:
+    """The lines in which a sender names itself: letterhead, signature and foot."""
+    page = [line for line in sheet.lines if line.first_page]
+    signature = sheet.lines[sheet.closing + 1 : sheet.closing + 4] if sheet.closing is not None else []
+    letterhead = sheet.head[: 2 * LETTERHEAD_LINES]
+    for row, line in enumerate(letterhead):
+        if not any(RECIPIENT.match(above.folded) for above in letterhead[max(row - 1, 0) : row + 1]):
+            yield line.text
+        if row > 1 and POSTCODE.search(line.text):
+            break
+    for line in signature + page[-4:]:
+        if not ACCOUNT.search(line.folded) and not SENTENCE.search(line.folded):
+            yield line.text
+
+
+def _organisation(text: str) -> str:
+    if form := LEGAL_FORM.search(text):
+        text = text[: form.end()]
+    elif not INSTITUTION.search(fold(text)) or KIND.search(fold(text)):
+        return ""
+    return text if _is_name(text) else ""
+
+
+def _is_name(text: str) -> bool:
+    fits = 2 < len(text) <= MAX_NAME_CHARACTERS and len(text.split()) <= MAX_NAME_WORDS and text[0].isalnum()
+    return fits and not (
+        re.search(r"[:@]|\d{3}", text) or text.islower() or is_address(text) or SENTENCE.search(fold(text))
+    )

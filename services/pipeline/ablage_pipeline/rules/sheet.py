@@ -1,0 +1,126 @@
+"""The part of a text that the rules read, and the parts of a letter in it."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from ablage_pipeline.rules.words import fold, tidy
+
+# A dense page has about 5,000 characters. Columns that are laid out with spaces take three times as many.
+OPENING_CHARACTERS = 7000
+ENDING_CHARACTERS = 1500
+PADDING = 3
+MAX_LINES = 300
+MAX_LINE_CHARACTERS = 400
+# A first page with less is a cover, or the back of a sheet.
+COVER_CHARACTERS = 80
+
+# Between the cells of a row there are exactly two spaces.
+GAP = "  "
+WIDE_SPACE = re.compile(r"\s*(?:\t|\s\s| \| )\s*")
+SPACED_OUT = re.compile(r"(?<!\S)(?:[A-ZÄÖÜ] )(?:[A-Za-zÄÖÜäöü] ){3,}[A-Za-zÄÖÜäöü](?!\S)")
+SALUTATION = re.compile(
+    r"\W{0,2}(sehr ge+h?rt|liebe[rs]? |guten (tag|morgen|abend)|hallo\b|moin\b|gruss gott|gruezi|werte[rs]? |dear\b"
+    r"|hello\b|hi\b[ ,]|good (morning|afternoon)|to whom it may|ladies and gentlemen|gentlemen[:,]|madame,|monsieur,"
+    r"|bonjour|geachte |gentile |egregio |estimad[oa]|szanown)"
+)
+CLOSING = re.compile(
+    r"\W{0,2}((mit )?(freundlich|best|herzlich|viel|lieb|kollegial)\w* (\w+ )?gr\w{2,6}\b|hochachtungsvoll"
+    r"|(very )?(sincerely|truly yours)|yours (sincerely|faithfully|truly)|((kind|best|warm) )?regards|best wishes)"
+)
+MAIL_HEADER = re.compile(r"(from|von|to|an|cc|date|datum|sent|gesendet|subject|betreff):")
+STREET = re.compile(
+    r"(stra(ss|b)e|str\.?|weg|platz|allee|gasse|ring|damm|ufer|markt|chaussee|postfach|\bbox) ?\d"
+    r"|^(am|an de[rmn]|im|in de[rn]|auf de[rm]|zu[rm]) [a-z -]{3,25} \d{1,3} ?[a-z]?\b"
+    r"|\b\d+[a-z]?,? ([\w.']+ ){1,3}(street|st|road|rd|avenue|ave|lane|drive|dr|way|boulevard|blvd|close|court|place"
+    r"|square|parkway|plaza|terrace|crescent|gardens|row)\b"
+)
+US_POSTCODE = re.compile(
+    r"[A-Za-z],? +(A[LKZR]|C[AOT]|D[CE](?! \d{5} [A-Z][a-z])|FL|GA|HI|I[DLNA]|K[SY]|LA|M[EDAINSOT]|N[EVHJMYCD]|O[HKR]"
+    r"|PA|RI|S[CD]|T[NX]|UT|V[TA]|W[AVIY]|California|Texas|Florida|New York|Illinois|Ohio|Nevada),? +\d{5}\b"
+)
+UK_POSTCODE = re.compile(r"\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b")
+POSTCODE = re.compile(
+    r"(?<![\w/.-])([A-Z]{1,2}-)?(\d{5}|(?!19|20)\d{4}) [A-ZÄÖÜ][a-zäöüß]|"
+    + f"{US_POSTCODE.pattern}|{UK_POSTCODE.pattern}"
+)
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    folded: str
+    # Lines with no empty line between them have the same number.
+    block: int
+    first_page: bool
+
+    @property
+    def cells(self) -> list[str]:
+        return self.text.split(GAP)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The lines that are not empty, from a text's opening and from its ending, where contracts are signed."""
+
+    lines: list[Line]
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        start = found.start() if (found := re.search(r"\S", text)) else 0
+        opening = text[start : start + PADDING * OPENING_CHARACTERS]
+        lines: list[Line] = []
+        read = size = block = 0
+        first_page = True
+        for row in opening.splitlines(keepends=True):
+            if size > OPENING_CHARACTERS or len(lines) >= MAX_LINES:
+                break
+            read += len(row)
+            if cleaned := _clean(row):
+                lines.append(Line(cleaned, fold(cleaned), block, first_page))
+                size += len(cleaned)
+            block += not cleaned or row.endswith("\f")
+            first_page &= not (row.endswith("\f") and size > COVER_CHARACTERS)
+        # The first of these rows may have lost its beginning.
+        for row in text[max(start + read, len(text) - ENDING_CHARACTERS) :].splitlines()[1:][-MAX_LINES // 5 :]:
+            if cleaned := _clean(row):
+                lines.append(Line(cleaned, fold(cleaned), block + 1, first_page=False))
+            block += not cleaned
+        return cls(lines)
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(line.text for line in self.lines)
+
+    @cached_property
+    def salutation(self) -> int | None:
+        """The number of the line that greets the reader."""
+        found = (n for n, line in enumerate(self.lines) if line.first_page and SALUTATION.match(line.folded))
+        return next((n for n in found if not CLOSING.match(self.lines[n].folded)), None)
+
+    @cached_property
+    def closing(self) -> int | None:
+        """The number of the line that bids farewell."""
+        return next((n for n, line in enumerate(self.lines) if CLOSING.match(line.folded)), None)
+
+    @cached_property
+    def head(self) -> list[Line]:
+        """What stands above the salutation, or else the first page."""
+        return [line for line in self.lines[: self.salutation] if line.first_page]
+
+    @cached_property
+    def mail_headers(self) -> list[Line]:
+        """The header lines, if the text is an e-mail or the print of one."""
+        headers = [line for line in self.head[:8] if MAIL_HEADER.match(line.folded)]
+        return headers if len(headers) >= 2 and any(line.folded.startswith(("from", "von")) for line in headers) else []
+
+
+def is_address(text: str) -> bool:
+    return bool(POSTCODE.search(text) or STREET.search(fold(text)))
+
+
+def _clean(row: str) -> str:
+    row = tidy(row[: PADDING * MAX_LINE_CHARACTERS]).strip()
+    row = SPACED_OUT.sub(lambda word: word[0].replace(" ", ""), row)
+    return WIDE_SPACE.sub(GAP, row)[:MAX_LINE_CHARACTERS]
