@@ -1,0 +1,6 @@
+"""From the picture of a page to its text."""
+
+# A larger picture is shrunk first. This is A2 at 300 dpi.
+MAX_OCR_PIXELS = 36_000_000
+# Tesseract keeps coordinates in 16 bits.
+MAX_OCR_SIDE = 30_000

@@ -1,0 +1,41 @@
+"""XML and HTML, through lxml. Nothing is fetched and no entity is expanded."""
+
+import re
+
+from lxml import etree
+
+from ablage_pipeline.reading import Unreadable
+
+Element = etree._Element
+
+HTML_BLOCKS = {"p", "div", "br", "tr", "li", "dt", "dd", "blockquote", "pre", "hr", *(f"h{n}" for n in range(1, 7))}
+
+
+def parse(content: bytes) -> Element:
+    """The tags lose their namespaces, which differ between the versions of a format."""
+    # An invoice's attachment is one text node, which may be larger than libxml2 allows by default.
+    parser = etree.XMLParser(
+        resolve_entities=False, no_network=True, huge_tree=True, remove_comments=True, remove_pis=True
+    )
+    try:
+        root = etree.fromstring(content.lstrip(), parser)
+    except etree.XMLSyntaxError as error:
+        raise Unreadable(f"The file is corrupt: its XML breaks in line {error.lineno}. Get a new copy.") from None
+    definitions = root.getroottree().docinfo.internalDTD
+    if definitions is not None and definitions.entities():
+        raise Unreadable("Its XML defines entities, which are never expanded. Get a copy without them.")
+    for element in root.iter(etree.Element):
+        element.tag = str(element.tag).rpartition("}")[2]
+    return root
+
+
+def html_text(html: str) -> str:
+    root = etree.fromstring(html.encode(errors="replace"), etree.HTMLParser(encoding="utf-8", huge_tree=True))
+    if root is None:
+        return ""
+    etree.strip_elements(root, "head", "script", "style", etree.Comment, with_tail=False)
+    parts = []
+    for event, element in etree.iterwalk(root, ("start", "end")):
+        parts.append("\n" if element.tag in HTML_BLOCKS else " " if element.tag in ("td", "th") else "")
+        parts.append(re.sub(r"\s+", " ", (element.text if event == "start" else element.tail) or ""))
+    return "\n".join(filter(None, (" ".join(line.split()) for line in "".join(parts).split("\n"))))

@@ -1,0 +1,40 @@
+"""qpdf, through pikepdf: rewrites PDFs."""
+
+import contextlib
+from pathlib import Path
+
+import pikepdf
+
+
+def rewrite(path: Path, target: Path, password: str = "") -> None:
+    """Without its encryption, and with its table of objects rebuilt. Writes nothing if qpdf cannot read it."""
+    with contextlib.suppress(pikepdf.PdfError, pikepdf.PasswordError), pikepdf.open(path, password=password) as pdf:
+        pdf.save(target, compress_streams=False, fix_metadata_version=False)
+
+
+def cut_page(path: Path, number: int, target: Path) -> None:
+    with pikepdf.open(path) as pdf, pikepdf.new() as single:
+        page = pdf.pages[number - 1]
+        # Some programs give every page a list of all the document's pictures.
+        page.remove_unreferenced_resources()
+        single.pages.append(page)
+        single.save(target, compress_streams=False)
+
+
+def is_sound(path: Path) -> bool:
+    """Whether every stream decodes. PDFium draws a damaged one as nothing, without a word."""
+    try:
+        with pikepdf.open(path) as pdf:
+            for thing in pdf.objects:
+                if isinstance(thing, pikepdf.Stream) and _filters(thing) <= DECODABLE:
+                    thing.read_bytes(pikepdf.StreamDecodeLevel.all)
+            return not pdf.get_warnings()
+    except (pikepdf.PdfError, pikepdf.DataDecodingError):
+        return False
+
+
+DECODABLE = {"/FlateDecode", "/LZWDecode", "/ASCII85Decode", "/ASCIIHexDecode", "/RunLengthDecode", "/DCTDecode"}
+
+
+def _filters(stream: pikepdf.Stream) -> set[str]:
+    return {str(name) for name in stream.get("/Filter", pikepdf.Array()).wrap_in_array()}
