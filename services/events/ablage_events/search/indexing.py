@@ -1,0 +1,141 @@
+"""What the index holds about a document's text and about its details."""
+
+import hashlib
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from ablage.v1.document_pb2 import Document
+from ablage_events.search import analysis
+
+# A snippet comes from one passage, so this bounds its cost.
+PASSAGE_CHARACTERS = 4000
+# A phrase of up to this many words is found across the end of a passage or page.
+OVERLAP_TOKENS = 24
+# 2,000 pages of bank statements have about 600,000. Nothing but columns of digits has more.
+MAX_ALIASES = 1_500_000
+# The details share one tsvector with the text.
+MAX_DETAIL_BYTES = 400_000
+REPEATED = 3
+# Stands before the lexemes of the title.
+IN_TITLE = "^"
+
+_CUTS = (re.compile(r".*[^-¬\s]\s*\n", re.DOTALL), re.compile(r".*[^\W\d]{5}[.,]? ", re.DOTALL), re.compile(r".*\s"))
+
+
+@dataclass(frozen=True)
+class IndexedText:
+    # Each lexeme with its weight.
+    lexemes: dict[str, str]
+    # A line for each passage: "page:start:end", its lexemes in order, "|", and its aliases.
+    passages: str
+
+
+@dataclass(frozen=True)
+class IndexedDetails:
+    lexemes: dict[str, str]
+    lines: str
+
+
+def passages(text: str) -> Iterator[tuple[int, int, int]]:
+    """The page, start and end of each passage. No passage is blank or leaves its page."""
+    page, position = 1, 0
+    for match in re.finditer(r"[^\s][^\f]*", text):
+        start, page_end = match.span()
+        page += text.count("\f", position, start)
+        position = page_end
+        while start < page_end:
+            end = min(start + PASSAGE_CHARACTERS, page_end)
+            if end < page_end:
+                cuts = (cut.match(text, end - PASSAGE_CHARACTERS // 8, end) for cut in _CUTS)
+                end = next((cut.end() for cut in cuts if cut), end)
+            yield page, start, end
+            start = end
+
+
+def index_text(text: str) -> IndexedText:
+    counts: Counter[str] = Counter()
+    lines = []
+    overlap: list[str] = []
+    allowance = MAX_ALIASES
+    for page, start, end in passages(text):
+        ordered, aliases = _lexemes(text[start:end], allowance)
+        allowance -= len(aliases)
+        counts.update(ordered + aliases)
+        lines.append(" ".join([f"{page}:{start}:{end}", *overlap, *ordered, "|", *aliases, ""]))
+        overlap = ordered[-OVERLAP_TOKENS:]
+    return IndexedText({lexeme: "C" if n >= REPEATED else "D" for lexeme, n in counts.items()}, "\n".join(lines))
+
+
+def _lexemes(text: str, max_aliases: int) -> tuple[list[str], list[str]]:
+    text = analysis.tidy(text)
+    found = analysis.tokens(text)
+    aliases = dict.fromkeys(alias for _, _, alias in islice(analysis.aliases(text, found), max_aliases))
+    return [lexeme for _, _, lexeme in found], list(aliases)
+
+
+def details(document: Document) -> list[str]:
+    """Everything searchable but the text, the title first."""
+    return [
+        document.title,
+        document.correspondent,
+        *document.tags,
+        document.document_type,
+        document.filename,
+        document.invoice.number,
+        document.invoice.total,
+        document.doc_date,
+        document.summary,
+        *(value for _, value in sorted(document.custom_values.items())),
+        document.note,
+    ]
+
+
+def index_details(document: Document) -> IndexedDetails:
+    fields = [_lexemes(field, MAX_ALIASES // 100) for field in details(document)]
+    signed = labels(document.tags, document.correspondent) + [
+        IN_TITLE + lexeme for part in fields[0] for lexeme in part
+    ]
+    lexemes = dict.fromkeys(signed + [lexeme for ordered, aliases in fields for lexeme in ordered + aliases], "B")
+    lines = "\n".join(f" {' '.join(ordered)} " for ordered, _ in fields if ordered)
+    return IndexedDetails(next(batches(lexemes, MAX_DETAIL_BYTES), {}), lines)
+
+
+def batches(lexemes: dict[str, str], max_bytes: int) -> Iterator[dict[str, str]]:
+    """The lexemes, in parts that take at most so many bytes in a tsvector."""
+    batch: dict[str, str] = {}
+    size = 0
+    for lexeme, weight in lexemes.items():
+        cost = len(lexeme.encode()) + 9
+        if size + cost > max_bytes:
+            yield batch
+            batch, size = {}, 0
+        batch[lexeme] = weight
+        size += cost
+    if batch:
+        yield batch
+
+
+def tsvector(lexemes: dict[str, str]) -> str:
+    return " ".join([f"'{lexeme}':1{weight}" for lexeme, weight in lexemes.items()])
+
+
+def overflow_mark(document_id: str) -> str:
+    """The lexeme that stands for all those of a document's text which are in the overflow table."""
+    return f"#{document_id}"
+
+
+def labels(tags: Iterable[str], correspondent: str) -> list[str]:
+    """The lexemes by which filters find these. They ignore case, and how an umlaut is encoded."""
+    named = [f"t{tag.strip()}" for tag in tags] + ([f"c{correspondent.strip()}"] if correspondent else [])
+    names = (unicodedata.normalize("NFC", name.casefold()).encode() for name in named)
+    return [f"={hashlib.blake2b(name, digest_size=8).hexdigest()}" for name in names]
+
+
+def title_key(title: str) -> str:
+    """Orders titles as a dictionary does, and "Brief 2" before "Brief 10"."""
+    letters = re.sub(r"[\W_]+", " ", unicodedata.normalize("NFKD", title.casefold()).replace("\u0308", "")).strip()
+    return re.sub(r"[0-9]+", lambda number: f"{len(number[0]):02}{number[0]}", letters)[:64]
