@@ -8,7 +8,7 @@ HTTP_STATUS = "http-status"
 
 class Refusal(Exception):
     code: StatusCode
-    # Set where HTTP has a closer status than the usual one for the code.
+    # Set where the code alone does not say enough.
     http_status: int | None = None
 
 
@@ -50,6 +50,8 @@ class Busy(Refusal):
 
 class Unavailable(Refusal):
     code = StatusCode.UNAVAILABLE
+    # Tells a service's own word apart from gRPC's when it cannot reach the service.
+    http_status = 503
 
 
 class CannotStart(Exception):

@@ -1,0 +1,3 @@
+from ablage_cli.main import run
+
+run()

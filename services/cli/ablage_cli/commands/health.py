@@ -1,0 +1,64 @@
+"""The commands that tell how the archive is doing."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import typer
+
+from ablage_cli import output
+
+app = typer.Typer()
+
+# Every part reports at least once a minute.
+SILENT_AFTER = timedelta(minutes=3)
+EXPECTED_CHECKS = ("storage", "ocr")
+
+
+@app.command()
+def status(json: output.AsJson = False) -> None:
+    """Count documents and waiting work."""
+    from ablage_cli import client
+
+    answer = client.connect().get("/v1/status")
+    if json:
+        return output.as_json(answer)
+    counts = ", ".join(f"{answer['counts'][name]} {name}" for name in ("filed", "processing", "failed", "trashed"))
+    output.say(f"{counts}; {answer['enrichments_skipped']} without an LLM's description\n")
+    queues = ((q["stage"], q["depth"], q["running"], f"{q['oldest_wait_seconds']:.0f} s") for q in answer["queues"])
+    output.table(("Stage", "Waiting", "Running", "Oldest wait"), queues)
+    output.say("")
+    return _show(_judged(answer["checks"]))
+
+
+@app.command()
+def doctor(json: output.AsJson = False) -> None:
+    """Check tools, languages, storage and the LLM, as the running services see them. Exits with 1 on a fault."""
+    from ablage_cli import client
+
+    checks = _judged(client.connect().get("/v1/status")["checks"])
+    healthy = all(check["ok"] for check in checks)
+    if json:
+        output.as_json({"ok": healthy, "checks": checks})
+    else:
+        _show(checks)
+    raise typer.Exit(0 if healthy else 1)
+
+
+def _judged(reports: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A part that has fallen silent is not well, whatever it said last."""
+    silent = {"ok": False, "detail": "No service has reported on this lately. Is it running?", "last_error": ""}
+    checks = {name: silent | {"name": name} for name in EXPECTED_CHECKS}
+    for report in reports:
+        fresh = datetime.now(UTC) - datetime.fromisoformat(report["checked_at"]) < SILENT_AFTER
+        checks[report["name"]] = report if fresh else report | silent
+    return [{"name": "database", "ok": True, "detail": "PostgreSQL answers.", "last_error": ""}, *checks.values()]
+
+
+def _show(checks: list[dict[str, Any]]) -> None:
+    rows = []
+    for check in checks:
+        detail = check["detail"]
+        if check["ok"] and check["last_error"]:
+            detail += f"\nLast error, {output.moment(check['last_error_at'])}: {check['last_error']}"
+        rows.append((check["name"], "ok" if check["ok"] else "FAULT", detail))
+    output.table(("Part", "State", "Detail"), rows)

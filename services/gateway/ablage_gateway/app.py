@@ -1,0 +1,60 @@
+"""The Starlette application."""
+
+import grpc
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from ablage.v1.token_service_pb2 import GetCallerRequest
+from ablage_common.errors import Refusal, Unavailable
+from ablage_gateway import errors, openapi, rest
+from ablage_gateway.backend import Backend
+from ablage_gateway.requests import RequestContext
+
+
+def build(backend: Backend) -> Starlette:
+    async def alive(request: Request) -> Response:
+        return JSONResponse({"status": "ok"})
+
+    async def ready(request: Request) -> Response:
+        if not await backend.ready():
+            return errors.as_json(Unavailable("Events or ingest is not ready. Try again shortly."))
+        return JSONResponse({"status": "ok"})
+
+    async def specification(request: Request) -> Response:
+        return JSONResponse(openapi.specification())
+
+    async def failed(request: Request, error: Exception) -> Response:
+        return errors.as_json(error)
+
+    async def refused_here(request: Request, error: Exception) -> Response:
+        """No service has seen the token of this request yet, and a bad token comes before any other fault."""
+        if request.url.path.startswith("/v1/"):
+            try:
+                await backend.call(backend.tokens.GetCaller, GetCallerRequest())
+            except grpc.RpcError as denial:
+                error = denial
+        return errors.as_json(error)
+
+    async def gone(request: Request, error: Exception) -> Response:
+        return Response(status_code=400)
+
+    return Starlette(
+        routes=[
+            *rest.routes(backend),
+            Route("/healthz", alive),
+            Route("/readyz", ready),
+            Route("/openapi.json", specification),
+        ],
+        middleware=[Middleware(RequestContext)],
+        exception_handlers={
+            grpc.RpcError: failed,
+            Refusal: refused_here,
+            HTTPException: refused_here,
+            ClientDisconnect: gone,
+            Exception: failed,
+        },
+    )
