@@ -57,6 +57,10 @@ def known_in(text: str, known: Sequence[str]) -> str:
     return ""
 
 
+def spelt_as_known(name: str, known: Sequence[str]) -> str:
+    return name if name in known else _index(frozenset(known)).get(core(name), name)
+
+
 def core(name: str) -> tuple[str, ...]:
     """The words of a name without its legal form."""
     return tuple(word for word in words(name) if word not in LEGAL_WORDS)

@@ -37,6 +37,7 @@ PLACE = re.compile(
 PERSON = re.compile(
     r"\b(herrn?|frau|patient\w*|name|kind|versicherte\w*|mitarbeiter\w*|mr|mrs|ms|re|betr\w*)\b[.:]|\*\s*$"
 )
+BIRTH = re.compile(r"\b(geb|geboren( am)?|geburts(datum|tag)|born( on)?|dob|date of birth|birth ?date)\W{0,3}$")
 PREPOSITION = re.compile(
     r"\b(vo[mn]|am|bis|ab|seit|zum|dem|den|per|fur|und|of|on|by|from|to|until|till|since|dated|before|after|the|and"
     r"|through|effective|ending|ended|ends|starts|for|is|was)\W{0,2}$"
@@ -86,6 +87,19 @@ def date_of(sheet: Sheet, language: str, received: datetime.date) -> datetime.da
     readings = settle(best.spelling, [mention.spelling for mention in mentions], sheet.text, language)
     readings = {date for date in readings if date <= received + AHEAD}
     return readings.pop() if len(readings) == 1 else None
+
+
+def could_be_dated(text: str, date: datetime.date, language: str, received: datetime.date) -> bool:
+    """Whether a short text states the date, in any spelling, other than as someone's birth."""
+    # A line may break inside a date.
+    line = " ".join(text.split())
+    found = spellings(line, received)
+    return date <= received + AHEAD and any(
+        date in each.readings
+        and date in settle(each, found, line, language)
+        and not BIRTH.search(fold(line[max(each.start - 30, 0) : each.start]))
+        for each in found
+    )
 
 
 def mentions_in(sheet: Sheet, received: datetime.date) -> list[Mention]:

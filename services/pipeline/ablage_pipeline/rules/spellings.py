@@ -39,6 +39,7 @@ NUMERIC = re.compile(
 YEAR_FIRST = re.compile(
     rf"{_START}(?<!\w-)(?P<year>(?:19|20)\d\d)([./-])(?P<month>\d\d?)\2(?P<day>\d\d?){_END}(?!-\d\d?\b)"
 )
+EAST_ASIAN = re.compile(r"(?P<year>(?:19|20)\d\d) ?[年년] ?(?P<month>\d\d?) ?[月월] ?(?P<day>\d\d?) ?[日일]")
 DAY_FIRST = re.compile(
     rf"{_START}(?P<day>{_N}{{1,2}}){_ORDINAL} ?[.,/-]? {{0,2}}(?:(?i:day of|of|de) )?{_MONTH}"
     rf"\.? ?[,/-]? {{0,2}}(?:de |['’])?{_YEAR}{_END}"
@@ -95,7 +96,7 @@ def settle(spelling: Spelling, others: list[Spelling], text: str, language: str)
 
 
 def _candidates(line: str, received: datetime.date) -> Iterator[Spelling]:
-    for found in YEAR_FIRST.finditer(line):
+    for found in (*YEAR_FIRST.finditer(line), *EAST_ASIAN.finditer(line)):
         yield Spelling(*found.span(), _date(found["year"], found["month"], found["day"], received))
     for found in NUMERIC.finditer(line):
         day, mark, month, second_mark, year = found.groups()

@@ -12,8 +12,13 @@ WORD = re.compile(r"[^\W_]+")
 UMLAUT = re.compile("(?<=[aou])e")
 
 
+def visible(text: str) -> str:
+    """Without the characters that cannot be seen or stored."""
+    return INVISIBLE.sub("", unicodedata.normalize("NFC", text))
+
+
 def tidy(text: str) -> str:
-    """Without ligatures, special spaces and characters that cannot be seen."""
+    """The same, and without ligatures and special spaces."""
     return INVISIBLE.sub("", unicodedata.normalize("NFKC", text))
 
 
