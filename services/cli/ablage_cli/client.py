@@ -58,7 +58,9 @@ class Client:
         """The document, and whether it is new."""
         # A name from another system may not be UTF-8.
         name = os.fsencode(filename).decode(errors="replace")
-        response = self.request("POST", "/v1/documents", files={"file": (name, file)}, data={"cover": json.dumps(cover)})
+        response = self.request(
+            "POST", "/v1/documents", files={"file": (name, file)}, data={"cover": json.dumps(cover)}
+        )
         return response.json(), response.status_code == 201
 
     def request(self, method: str, path: str, **options: Any) -> httpx.Response:

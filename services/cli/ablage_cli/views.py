@@ -58,7 +58,9 @@ def _words(value: object) -> str:
     """Without the parts that are empty."""
     if isinstance(value, dict):
         parts = {name: _words(item) for name, item in value.items()}
-        return ", ".join(part if isinstance(value[name], dict) else f"{name}: {part}" for name, part in parts.items() if part)
+        return ", ".join(
+            part if isinstance(value[name], dict) else f"{name}: {part}" for name, part in parts.items() if part
+        )
     if isinstance(value, list):
         return ", ".join(map(_words, value))
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

@@ -29,7 +29,9 @@ def credentials(service_token: str, context: Context) -> list[tuple[str, str]]:
 def admit(method: str, metadata: Mapping[str, str], service_token: str, identify: Identify) -> Context:
     """Check a call to a method such as `/ablage.v1.QueueService/Claim`, and tell whom it is for."""
     if not hmac.compare_digest(metadata.get("authorization", "").encode(), f"Bearer {service_token}".encode()):
-        raise Unauthenticated("The service credential is missing or wrong. Send ABLAGE_SERVICE_TOKEN as a bearer token.")
+        raise Unauthenticated(
+            "The service credential is missing or wrong. Send ABLAGE_SERVICE_TOKEN as a bearer token."
+        )
     request_id = metadata.get("request-id", "")
     if "user-token" not in metadata:
         return Context(actor=f"system:{metadata.get('actor', 'client')[:64]}", request_id=request_id)

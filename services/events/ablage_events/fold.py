@@ -111,7 +111,7 @@ def _take_text(state: State, payload: e.TextExtracted | e.OCRCompleted) -> None:
     state.rules.CopyFrom(payload.details)
     state.document.page_count = payload.page_count
     earlier = state.document.unread_pages if isinstance(payload, e.OCRCompleted) else ()
-    unread = {page: True for page in earlier} | {page.page: page.method == "unread" for page in payload.pages}
+    unread = dict.fromkeys(earlier, True) | {page.page: page.method == "unread" for page in payload.pages}
     state.document.unread_pages[:] = sorted(page for page in unread if unread[page])
 
 

@@ -45,7 +45,9 @@ def endpoint(binding: Binding, backend: Backend) -> Endpoint:
 
 
 def to_json(message: Message) -> dict[str, Any]:
-    return json_format.MessageToDict(message, preserving_proto_field_name=True, always_print_fields_with_no_presence=True)
+    return json_format.MessageToDict(
+        message, preserving_proto_field_name=True, always_print_fields_with_no_presence=True
+    )
 
 
 def from_json(fields: dict[str, Any], message: Message) -> Message:

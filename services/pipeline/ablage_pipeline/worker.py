@@ -110,7 +110,9 @@ class Worker:
 
     def _failure(self, job: pb.Job, error: str, *, retryable: bool, wait: float = 0, outage: bool = False) -> Report:
         log.warning("Attempt %d at %s of %s failed: %s", job.attempt, job.stage, job.document.id, error)
-        failed = pb.FailRequest(lease=job.lease, error=error, retryable=retryable, retry_after_seconds=wait, outage=outage)
+        failed = pb.FailRequest(
+            lease=job.lease, error=error, retryable=retryable, retry_after_seconds=wait, outage=outage
+        )
         return partial(self._queue.Fail, failed)
 
     def _deliver(self, job: pb.Job, report: Report) -> None:

@@ -105,7 +105,9 @@ def reprocess(
     else:
         kinds: client.Json = {"failed": failed, "skipped": skipped}
         if outdated:
-            facts = next((check["facts"] for check in archive.get("/v1/status")["checks"] if check["name"] == "llm"), {})
+            facts = next(
+                (check["facts"] for check in archive.get("/v1/status")["checks"] if check["name"] == "llm"), {}
+            )
             if not facts.get("model"):
                 raise Problem("No worker has an LLM, so nothing is outdated. Set ABLAGE_LLM_URL and ABLAGE_LLM_MODEL.")
             kinds |= {"unless_model": facts["model"], "unless_prompt_version": facts["prompt_version"]}

@@ -13,7 +13,12 @@ from ablage_cli.problems import Problem
 
 OLDEST_VERSION = 15
 # Debian and Ubuntu, Homebrew, and the PostgreSQL project's own RPMs.
-PLACES = ("usr/lib/postgresql/*/bin", "opt/homebrew/opt/postgresql@*/bin", "usr/local/opt/postgresql@*/bin", "usr/pgsql-*/bin")
+PLACES = (
+    "usr/lib/postgresql/*/bin",
+    "opt/homebrew/opt/postgresql@*/bin",
+    "usr/local/opt/postgresql@*/bin",
+    "usr/pgsql-*/bin",
+)
 # Under the locale C, umlauts silently stop folding.
 LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
 SETTINGS = {
@@ -94,7 +99,9 @@ def _programs(data: Path) -> Path:
             raise Problem(f"The data folder needs PostgreSQL {wanted}. Install it; docs/operations.md covers upgrades.")
         return found[wanted]
     if max(found, default=0) < OLDEST_VERSION:
-        raise Problem(f"Install PostgreSQL {OLDEST_VERSION} or newer (`make install` does), or set ABLAGE_DATABASE_URL.")
+        raise Problem(
+            f"Install PostgreSQL {OLDEST_VERSION} or newer (`make install` does), or set ABLAGE_DATABASE_URL."
+        )
     return found[max(found)]
 
 

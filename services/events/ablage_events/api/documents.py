@@ -57,7 +57,10 @@ class DocumentService:
             kinds.append(column.status == "failed")
         if request.skipped:
             kinds.append(and_(filed, column.enrichment_skipped))
-        for used, wanted in ((column.model, request.unless_model), (column.prompt_version, request.unless_prompt_version)):
+        for used, wanted in (
+            (column.model, request.unless_model),
+            (column.prompt_version, request.unless_prompt_version),
+        ):
             if wanted:
                 kinds.append(and_(filed, used.not_in(["", wanted.replace("\0", "")])))
         if not kinds:

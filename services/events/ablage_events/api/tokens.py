@@ -37,7 +37,9 @@ class TokenService:
         sha256 = _hash(secret)
         with self._store.engine.begin() as connection:
             if not connection.scalar(select(exists().where(tokens.c.sha256 == sha256))):
-                connection.execute(delete(tokens).where(tokens.c.name == FIRST_ADMIN, tokens.c.sha256 != sha256, _VALID))
+                connection.execute(
+                    delete(tokens).where(tokens.c.name == FIRST_ADMIN, tokens.c.sha256 != sha256, _VALID)
+                )
                 connection.execute(_CREATE, {"sha256": sha256, "name": FIRST_ADMIN, "scope": "admin"})
 
     def CreateToken(self, request: pb.CreateTokenRequest, call: ServicerContext) -> pb.CreateTokenResponse:
@@ -68,7 +70,9 @@ class TokenService:
                 raise NotFound(f"There is no token named '{request.name[:64]}'.")
             if scopes.pop(request.name) == "admin" and "admin" not in scopes.values():
                 raise Conflict("This is the last admin token. Create another one first.")
-            connection.execute(update(tokens).where(tokens.c.name == request.name, _VALID).values(revoked_at=func.now()))
+            connection.execute(
+                update(tokens).where(tokens.c.name == request.name, _VALID).values(revoked_at=func.now())
+            )
         return pb.RevokeTokenResponse()
 
     def GetCaller(self, request: pb.GetCallerRequest, call: ServicerContext) -> pb.GetCallerResponse:
