@@ -37,7 +37,7 @@ def admit(method: str, metadata: Mapping[str, str], service_token: str, identify
         return Context(actor=f"system:{metadata.get('actor', 'client')[:64]}", request_id=request_id)
 
     name, scope = identify(metadata["user-token"])
-    descriptor = descriptor_pool.Default().FindMethodByName(method[1:].replace("/", "."))  # type: ignore[no-untyped-call]
+    descriptor = descriptor_pool.Default().FindMethodByName(method[1:].replace("/", "."))
     required = descriptor.GetOptions().Extensions[options_pb2.required_scope]
     if not required:
         raise Forbidden("This call is for the archive's own services, not for users.")

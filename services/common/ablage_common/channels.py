@@ -43,7 +43,7 @@ class _Credentials(
         metadata = access.credentials(self._service_token, context.current())
         return continuation(details._replace(metadata=metadata), request)
 
-    intercept_unary_unary = intercept_unary_stream = intercept_stream_unary = _intercept
+    intercept_unary_unary = intercept_unary_stream = intercept_stream_unary = _intercept  # type: ignore[assignment]
 
 
 def connect(address: str, settings: ServiceSettings) -> grpc.Channel:

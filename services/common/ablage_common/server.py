@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from typing import Any
 
 import grpc
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_health.v1 import health, health_pb2_grpc
+from grpc_health.v1.health_pb2 import HealthCheckResponse
 from grpc_reflection.v1alpha import reflection
 
 from ablage_common import access, context
@@ -116,13 +117,13 @@ class Server:
         """
 
         def run() -> None:
-            status = health_pb2.HealthCheckResponse.NOT_SERVING
+            ready = False
             try:
                 chore()
-                status = health_pb2.HealthCheckResponse.SERVING
+                ready = True
             finally:
                 for name in self._names:
-                    self._health.set(name, status)
+                    self._health.set(name, HealthCheckResponse.SERVING if ready else HealthCheckResponse.NOT_SERVING)
 
         return run
 

@@ -118,7 +118,7 @@ class Store:
 
 
 def read_records(connection: Connection, document_id: str, after_seq: int = 0) -> list[Record]:
-    return [Record(*row) for row in connection.execute(_READ, {"id": document_id, "after": after_seq})]
+    return [Record(**row._asdict()) for row in connection.execute(_READ, {"id": document_id, "after": after_seq})]
 
 
 def write_record(connection: Connection, record: Record, lease_token: str | None = None) -> None:

@@ -1,6 +1,6 @@
 """The gateway's side of the gRPC calls."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import grpc
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
@@ -39,7 +39,7 @@ class Backend:
 
     async def ready(self) -> bool:
         for service in ("ablage.v1.DocumentService", "ablage.v1.IngestService"):
-            health = HealthStub(self.channel(service))
+            health: Any = HealthStub(self.channel(service))
             try:
                 answer = await health.Check(HealthCheckRequest(service=service), timeout=2)
             except grpc.RpcError:

@@ -68,15 +68,14 @@ def specification() -> Schema:
 
 def _operation(binding: Binding, schemas: dict[str, Schema]) -> Schema:
     method = binding.method
-    answer = method.output_type
-    if binding.response_body:
-        answer = answer.fields_by_name[binding.response_body].message_type
+    inner = method.output_type.fields_by_name.get(binding.response_body)
+    answer = _field(inner, schemas) if inner else _message(method.output_type, schemas)
     fields = {name: _field(field, schemas) for name, field in binding.other_fields.items()}
     operation: Schema = {
         "operationId": method.name,
         "description": f"{_comments().get(method.full_name, '')} Needs the scope {_scope(method)}.",
         "parameters": [_path_parameter(name) for name in binding.path_fields],
-        "responses": _responses({binding.status: _json("Done.", _message(answer, schemas))}),
+        "responses": _responses({binding.status: _json("Done.", answer)}),
     }
     if binding.has_body:
         body = {"type": "object", "properties": fields, "additionalProperties": False}

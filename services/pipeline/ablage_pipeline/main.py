@@ -52,7 +52,8 @@ def _build(name: str, settings: PipelineSettings) -> Stage:
 
 def _lanes(stages: dict[str, Stage], settings: PipelineSettings) -> list[tuple[dict[str, Stage], int]]:
     """Slow stages get slots of their own, so that quick work never waits behind a scan or an LLM."""
-    own_slots = {"ocr": settings.cores} | ({"enrich": settings.llm_concurrency} if settings.llm_url else {})
+    # OCR's children take turns among the jobs, page by page. Spare slots let a short scan in beside long ones.
+    own_slots = {"ocr": settings.cores + 2} | ({"enrich": settings.llm_concurrency} if settings.llm_url else {})
     lanes = [({name: stages[name]}, slots) for name, slots in own_slots.items() if name in stages]
     if quick := {name: stage for name, stage in stages.items() if name not in own_slots}:
         # They spend about half their time waiting for the other services.

@@ -105,7 +105,7 @@ def reprocess(
     else:
         kinds: client.Json = {"failed": failed, "skipped": skipped}
         if outdated:
-            facts = next(
+            facts: client.Json = next(
                 (check["facts"] for check in archive.get("/v1/status")["checks"] if check["name"] == "llm"), {}
             )
             if not facts.get("model"):

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 from ablage_cli.local.children import Process, spawn
@@ -66,15 +67,16 @@ class PrivatePostgres:
     def _run(self, program: str, data: Path, options: list[str]) -> Process:
         command = [str(self._programs / program), *options]
         # SIGQUIT ends it at once, and is safe.
-        common = {"cwd": "/", "env": {"PATH": os.defpath}, "stdout": subprocess.DEVNULL, "orphan_signal": "QUIT"}
+        launch = partial(spawn, orphan_signal="QUIT", cwd="/", env={"PATH": os.defpath}, stdout=subprocess.DEVNULL)
         if self._account is None:
-            return spawn([*command, "-D", str(data)], **common)
+            return launch([*command, "-D", str(data)])
         # The folders above the data are closed to the other account. An open descriptor leads past them.
         self._hand_over(data)
         descriptor = os.open(data, os.O_RDONLY)
-        account = {"user": self._account.pw_uid, "group": self._account.pw_gid, "extra_groups": []}
+        user, group = self._account.pw_uid, self._account.pw_gid
         try:
-            return spawn([*command, "-D", f"/proc/self/fd/{descriptor}"], pass_fds=[descriptor], **common, **account)
+            command += ["-D", f"/proc/self/fd/{descriptor}"]
+            return launch(command, pass_fds=[descriptor], user=user, group=group, extra_groups=[])
         finally:
             os.close(descriptor)
 

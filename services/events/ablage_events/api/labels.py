@@ -11,6 +11,7 @@ from ablage.v1.search_service_pb2 import Count
 from ablage_common.errors import Invalid, NotFound
 from ablage_events import corrections
 from ablage_events.schema import documents
+from ablage_events.search.schema import entries
 from ablage_events.store import Store
 
 
@@ -19,13 +20,15 @@ class LabelService:
         self._store = store
 
     def ListTags(self, request: pb.ListTagsRequest, call: ServicerContext) -> pb.ListTagsResponse:
-        return pb.ListTagsResponse(tags=self._count(func.unnest(documents.c.tags)))
+        return pb.ListTagsResponse(tags=self._count(func.unnest(entries.c.tags), ~entries.c.trashed))
 
     def ListCorrespondents(
         self, request: pb.ListCorrespondentsRequest, call: ServicerContext
     ) -> pb.ListCorrespondentsResponse:
-        named = documents.c.correspondent_confirmed if request.confirmed else documents.c.correspondent != ""
-        return pb.ListCorrespondentsResponse(correspondents=self._count(documents.c.correspondent, named))
+        if request.confirmed:
+            confirmed = documents.c.correspondent_confirmed & (documents.c.status != "trashed")
+            return pb.ListCorrespondentsResponse(correspondents=self._count(documents.c.correspondent, confirmed))
+        return pb.ListCorrespondentsResponse(correspondents=self._count(entries.c.correspondent, ~entries.c.trashed))
 
     def RenameTag(self, request: pb.RenameTagRequest, call: ServicerContext) -> pb.RenameTagResponse:
         old, new = _names(request)
@@ -46,9 +49,8 @@ class LabelService:
         changed = self._rename("correspondent", old, documents.c.correspondent == old, renamed)
         return pb.RenameCorrespondentResponse(changed=changed)
 
-    def _count(self, value: ColumnElement[Any], *conditions: ColumnElement[bool]) -> list[Count]:
-        name = value.label("name")
-        query = select(name, func.count()).where(documents.c.status != "trashed", *conditions).group_by("name")
+    def _count(self, value: ColumnElement[Any], condition: ColumnElement[bool]) -> list[Count]:
+        query = select(value.label("name"), func.count()).where(condition).group_by("name")
         with self._store.direct.connect() as connection:
             counts = [Count(name=name, count=count) for name, count in connection.execute(query) if name]
         return sorted(counts, key=lambda count: (-count.count, count.name.casefold()))

@@ -1,5 +1,3 @@
-from datetime import timedelta
-
 from grpc import ServicerContext
 from sqlalchemy import func, select
 from sqlalchemy.dialects.postgresql import insert
@@ -16,7 +14,7 @@ _QUEUES = select(
     jobs.c.stage,
     func.count().filter(_waiting),
     func.count().filter(~_waiting),
-    func.now() - func.min(jobs.c.due_at).filter(_waiting, jobs.c.due_at <= func.now()),
+    func.extract("epoch", func.now() - func.min(jobs.c.due_at).filter(_waiting, jobs.c.due_at <= func.now())),
 ).group_by(jobs.c.stage)
 _COUNTS = select(documents.c.status, func.count(), func.count().filter(documents.c.enrichment_skipped)).group_by(
     documents.c.status
@@ -43,7 +41,7 @@ class StatusService:
         queues = {stage: pb.Queue(stage=stage) for stage in STAGES}
         with self._store.direct.connect() as connection:
             for stage, depth, running, wait in connection.execute(_QUEUES):
-                seconds = round((wait or timedelta()).total_seconds(), 3)
+                seconds = round(float(wait or 0), 3)
                 queues[stage] = pb.Queue(stage=stage, depth=depth, running=running, oldest_wait_seconds=seconds)
         return list(queues.values())
 
