@@ -7,6 +7,7 @@ from ablage.v1.status_service_pb2 import Check
 from ablage_pipeline.children import ocr_pool
 from ablage_pipeline.reader import Reader, as_stage_failures, details, page_readings, require_tools, whole_text
 from ablage_pipeline.reading import Crashed, Page, Unreadable
+from ablage_pipeline.reading.ocr import ILLEGIBLE
 from ablage_pipeline.reading.text import merge
 from ablage_pipeline.reading.tools.installed import find_languages, missing_language
 from ablage_pipeline.settings import PipelineSettings
@@ -50,7 +51,8 @@ class Ocr(Stage):
             pages[number] = page
             if page.text:
                 texts[number - 1] = page.text if forced else merge(texts[number - 1], page.text)
-        if not any(texts) and all(page.method == "unread" for page in pages.values()):
+        # What a person could read and OCR cannot is filed all the same.
+        if not any(texts) and all(page.method == "unread" and page.reason != ILLEGIBLE for page in pages.values()):
             raise GiveUp(pages[min(pages)].reason)
 
         text = whole_text(texts)

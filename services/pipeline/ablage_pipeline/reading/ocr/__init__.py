@@ -4,3 +4,5 @@
 MAX_OCR_PIXELS = 36_000_000
 # Tesseract keeps coordinates in 16 bits.
 MAX_OCR_SIDE = 30_000
+
+ILLEGIBLE = "It seems to hold writing, but OCR could read none. It may be handwritten, blurred or in another script."

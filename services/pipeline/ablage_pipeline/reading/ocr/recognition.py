@@ -1,14 +1,95 @@
-"""Reads one page."""
+"""Reads one page. A clean page is read once; each further reading is for a page that has shown that it needs one."""
 
+from dataclasses import replace
+
+import numpy as np
 from PIL import Image
 
 from ablage_pipeline.reading import Page
+from ablage_pipeline.reading.ocr import ILLEGIBLE, glyphs
+from ablage_pipeline.reading.ocr.lines import Line, confidence, fuse, text_of, without_noise, words_of, worth
+from ablage_pipeline.reading.ocr.sheet import LEGIBLE, Sheet, level, straighten
 from ablage_pipeline.reading.text import join_split_words, tidy
 from ablage_pipeline.reading.tools import tesseract
 from ablage_pipeline.reading.tools.installed import Languages
+from ablage_pipeline.reading.tools.tesseract import Layout, Pixels
+
+# Confidences. Clean print gets about 95, a worn receipt 80, and print that is upside down 40.
+GOOD = 88
+POOR = 65
+# In letter sizes. A till receipt is about 35 wide, and has no columns to keep apart. A letter is 70 wide.
+NARROW = 42
+# For the further readings, which blur or divide.
+LARGE = 30
+# Tesseract tells letters from specks and pictures by their size in inches. This is that of body text.
+LETTER_INCHES = 0.085
 
 
 def recognise(image: Image.Image, languages: Languages) -> Page:
-    engine = tesseract.engine(languages)
-    engine.SetImageBytes(image.tobytes(), image.width, image.height, 1, image.width)
-    return Page(join_split_words(tidy(engine.GetUTF8Text())), "ocr", engine.MeanTextConf())
+    sheet = straighten(np.asarray(image))
+    if sheet.blank:
+        return Page(method="blank")
+    lines = _first_reading(sheet, languages)
+    if sheet.glyphs.form_words:
+        if confidence(words_of(lines)) < POOR and (quarters := _best_turn(sheet, languages)):
+            turned = level(sheet.turned(quarters))
+            other = _first_reading(turned, languages)
+            if worth(words_of(other)) > worth(words_of(lines)):
+                sheet, lines = turned, other
+        lines = _with_missed_words(sheet, _reread(sheet, lines, languages), languages)
+    lines = without_noise(lines)
+    if not lines and glyphs.look_like_writing(sheet.glyphs):
+        return Page(method="unread", reason=ILLEGIBLE)
+    return Page(join_split_words(tidy(text_of(lines))), "ocr", round(confidence(words_of(lines))))
+
+
+def _read(sheet: Sheet, pixels: Pixels, layout: Layout, languages: Languages) -> list[Line]:
+    """Read a version of the sheet, of any size. The words get their places on the sheet itself."""
+    zoom = max(pixels.shape) / max(sheet.pixels.shape)
+    dpi = sheet.letter_size * zoom / LETTER_INCHES if len(sheet.glyphs) else 300
+    return tesseract.read(pixels, languages, layout, round(min(max(dpi, 70), 2400)), zoom)
+
+
+def _layout(sheet: Sheet) -> Layout:
+    if not sheet.glyphs.form_words:
+        return Layout.SCATTERED
+    left, right = np.percentile(sheet.glyphs.centres[:, 0], (1, 99))
+    return Layout.BLOCK if right - left < NARROW * sheet.glyphs.size else Layout.COLUMNS
+
+
+def _first_reading(sheet: Sheet, languages: Languages) -> list[Line]:
+    zoom = sheet.zoom_for(LEGIBLE)
+    # Resampling by little gains nothing, and blurs.
+    return _read(sheet, sheet.zoomed(1 if 0.9 < zoom < 1.2 else zoom), _layout(sheet), languages)
+
+
+def _best_turn(sheet: Sheet, languages: Languages) -> int:
+    """Where the letters' shapes leave it open, as capitals do, read a piece of the text each way round."""
+    if glyphs.uprightness(sheet.glyphs) > 4:
+        return 0
+    piece = sheet.piece()
+    readings = (
+        _read(turned, turned.zoomed(turned.zoom_for(LEGIBLE)), Layout.BLOCK, languages)
+        for turned in map(piece.turned, range(4))
+    )
+    return int(np.argmax([worth(words_of(lines)) for lines in readings]))
+
+
+def _reread(sheet: Sheet, lines: list[Line], languages: Languages) -> list[Line]:
+    for version in (sheet.softened, sheet.flattened):
+        if confidence(words_of(lines)) >= GOOD:
+            break
+        lines = fuse(lines, _read(sheet, version(sheet.zoom_for(LARGE)), _layout(sheet), languages))
+        if not without_noise(lines):
+            break
+    return lines
+
+
+def _with_missed_words(sheet: Sheet, lines: list[Line], languages: Languages) -> list[Line]:
+    """Tesseract's layout drops words in tables, on tints and next to pictures, and does not say so."""
+    boxes = np.array([(word.left, word.top, word.right, word.bottom) for word in words_of(without_noise(lines))])
+    missed = glyphs.in_words(glyphs.outside(sheet.glyphs, boxes / sheet.step))
+    if len(missed) < 3:
+        return lines
+    rest = replace(sheet, pixels=sheet.only(missed))
+    return fuse(lines, _read(sheet, rest.zoomed(sheet.zoom_for(LEGIBLE)), Layout.SCATTERED, languages))
