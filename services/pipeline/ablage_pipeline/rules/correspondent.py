@@ -13,7 +13,7 @@ MAX_NAME_WORDS = 8
 LETTERHEAD_LINES = 6
 
 LEGAL_FORM = re.compile(
-    r"(?<=\w)[ ,]+(?:g?GmbH(?: (?:&|u\.) Co\.? ?(?:KG|OHG)(?:aA)?)?|GMBH|mbH|(?:AG|SE)(?: & Co\.? KG(?:aA)?)?|KG|KGaA|[Oo]HG|GbR"
+    r"(?<=[\w)])[ ,]+(?:(?:g?GmbH|AG|SE)(?: (?:&|u\.) Co\.? ?(?:KG|OHG)(?:aA)?)?|GMBH|mbH|KG|KGaA|[Oo]HG|GbR"
     r"|UG(?: \(haftungsbeschränkt\))?|eG|e\. ?[VK]\.|a\. ?G\.|VVaG|AöR|PartG(?: ?mbB)?|(?i:ltd\.?|limited|plc|llc|llp"
     r"|inc\.?|corp\.?|corporation|company|sdn\.? bhd\.?)|S\.A\.|SARL|SAS|S\.p\.A\.|S\.r\.l\.|[BN]\.V\.)(?!\w)"
 )
@@ -33,7 +33,8 @@ SENDER = re.compile(
     r"(?i)(?:from|von|absender|abs\.|seller|supplier|verkäufer|lieferant|rechnungssteller|aussteller): *(\S.*)"
 )
 RECIPIENT = re.compile(
-    r"(an|to|herrn?|frau|firma|familie|eheleute|mr|mrs|ms|(bill|ship|sold|invoice)(ed)? to|attn|kunde|kaufer|buyer|customer|empfanger|rechnungs(adresse|anschrift|empfanger))\b"
+    r"(an$|an:|to\b|herrn?|frau|firma|familie|eheleute|mr|mrs|ms|(bill|ship|sold|invoice)(ed)? to|attn|kunde|kaufer"
+    r"|buyer|customer|empfanger|rechnungs(adresse|anschrift|empfanger))(?!\w)"
 )
 ACCOUNT = re.compile(r"\b(iban|bic|blz|bankverbindung|konto|sort code|swift|amtsgericht|registergericht)\b")
 

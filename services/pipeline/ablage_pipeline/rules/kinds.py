@@ -48,7 +48,7 @@ def heading_of(sheet: Sheet) -> Heading | None:
             if not kind or len(cell.split()) > MAX_HEADING_WORDS or SENTENCE.search(folded) or is_address(cell):
                 continue
             before, after = folded[: kind.start()], folded[kind.end() :]
-            if FIELD.match(after) or NUMBER_FIELD.match(after) or re.search(r"@|www\.|\b(gmbh|ltd|inc)\b", folded):
+            if FIELD.match(after) or NUMBER_FIELD.match(after) or re.search(r"@|www\.|\b(gmbh|ltd|inc)\b", after):
                 continue
             is_field = ":" in before or after.startswith(":")
             is_reference = bool(re.search(r"\b(ihre?|unsere?|your|our|zur?|laut|gemass)\b", before))

@@ -42,7 +42,8 @@ LABEL = re.compile(
     r"\b(?:"
     r"(?:(?:ihre?[mnrs]?|unsere?[mnrs]?) )(?:zeichen\W{1,3}(?:\w+ )?)?\w+ vom|(?:your|our) (?:\w+ )(?:of|dated)"
     r"|datum (?:de[rs]|ihre[rs]) \w+|(?:\w+- ?(?:und |/ ?)?)?\w*da[tl]u(?:m|rn)|\w+ (?:am|bis|ab|seit|zum|vom)"
-    rf"|(?:(?:{_WHOSE}) ){{0,3}}date(?: of (?:this |the |next |last )?\w+| (?:due|issued|paid|printed|received|sent|ordered|shipped))?"
+    rf"|(?:(?:{_WHOSE}) ){{0,3}}date"
+    r"(?: of (?:this |the |next |last )?\w+| (?:due|issued|paid|printed|received|sent|ordered|shipped))?"
     r"|\w+ed (?:on|at)|tax point|(?:valid|pay|due|payable) (?:until|from|to|by|on|through)|as (?:of|at)"
     r"|\w*(?:zeitraum|termin|beginn|ende|ablauf|frist|falligkeit|zahlungsziel|eintritt|austritt|laufzeit|eingang)"
     r"|(?:geburts|schadens?|stich|liefer|buchungs|tat|zahl|unfall|leistungs|ausstellungs|aufnahme)tag|tag de[rs] \w+"
@@ -59,13 +60,15 @@ ISSUED = re.compile(
 )
 PRINTED = re.compile(
     r"(druck|erstell|abrechnungs|auszugs|berichts|befund)\w*-? ?datum|(erstellt|gedruckt)( am)?|tax point( date)?"
-    r"|(print|creation|report|statement) date|date printed|(printed|generated|created|prepared|signed|dictated|typed)( on)?"
+    r"|(print|creation|report|statement) date|date printed"
+    r"|(printed|generated|created|prepared|signed|dictated|typed)( on)?"
 )
 AS_OF = re.compile(
     r"stand|as (of|at)|kaufdatum|(pay|payment|purchase|transaction|sale) date|date (paid|of purchase)|paid on"
 )
 INVOICE = re.compile(
-    r"(rechnungs?|rechn|re|rg|faktura)\W{0,2}(\w+- ?(und |/ ?)?|/ ?\w+|und \w+)?datum|(tax )?(invoice|bill|billing) date|date of invoice|datum der rechnung"
+    r"(rechnungs?|rechn|re|rg|faktura|factuur)\W{0,2}(\w+- ?(und |/ ?)?|/ ?\w+|und \w+)?datum|datum der rechnung"
+    r"|(tax )?(invoice|bill|billing) date|date of invoice"
 )
 # Documents that quote the date of an invoice.
 FOLLOW_UP = re.compile(r"mahnung|erinnerung|gutschrift|storno|widerspruch|reminder|credit|notice|remittance")

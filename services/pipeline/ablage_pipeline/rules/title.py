@@ -1,6 +1,8 @@
 """A title as a person would write it: the subject line, or the kind of document and its number."""
 
 import re
+from collections.abc import Iterator
+from itertools import groupby
 from pathlib import PurePosixPath
 
 from ablage_pipeline.rules.correspondent import LEGAL_FORM
@@ -17,13 +19,17 @@ SUBJECT = re.compile(r"(?i)(?:betreff|betrifft|betr\.?|subject|re|regarding|obje
 REPLY = re.compile(r"(?i)^((re|aw|wg|fwd?): *)+")
 # Lines of a letter's head that are not its subject.
 NOT_SUBJECT = re.compile(
-    r"@|www\.|https?:|^(tel|fax|mobil|phone|e-?mail|seite \d|page \d|per |via |by (e-?mail|post|hand)|einschreiben|herrn?\b"
-    r"|frau\b|mrs?\b|ms\b|private|personlich|vertraulich|confidential|deutschland$|germany$|united |usa$|ansprechpartner"
-    r"|(ihr|unser|your|our)e? (zeichen|ref|nachricht|schreiben|ansprech))|, (den )?\d\d?\. ?\w+\.? ?\d+$"
+    r"@|www\.|https?:|^(tel\b|telefon:? [\d(+]|fax\b|mobil\b|phone|e-?mail|seite \d|page \d|per |via |by \w+( \w+)?$"
+    r"|einschreiben|herrn?\b|frau\b|mrs?\b|ms\b|private\W+(and )?conf|personlich\b|vertraulich|confidential"
+    r"|deutschland$|germany$|united \w+$|usa$|ansprechpartner|(ihr|unser|your|our)e? (zeichen|ref|ansprech))"
+    r"|, (den )?\d\d?\. ?\w+\.? ?\d+$"
     r"|^[\w ./-]{0,20}(nummer|nr|number|no|zeichen|ref|reference|id)\b\.?:?( +\S*\d.*)?$"
 )
+FIELD = re.compile(r"[^:]{1,28}:( +\S+){0,3}$")
+CALENDAR = re.compile(r"\d\S* \w+,? \d{4}|\w+ \d\S* \d{4}|\w+(day|tag),")
 WORD = re.compile(r"[^\W\d_]{4,}")
-NUMBER = r"[ :.#]*([A-Z]{0,5}[-/ ]?\d[\w/-]{2,24})(?![.,]\d)(?:\s|$)"
+NUMBER = re.compile(r"[ :.#]*([A-Z]{0,5}[-/ ]?\d[\w/-]{2,24})(?![.,]\d)(?:\s|$)")
+SLASHED_DATE = re.compile(r"\d\d?/\d\d?/\d+|\d{4}-\d\d-\d\d")
 # What scanners, cameras and downloads call their files.
 IDLE_WORDS = frozenset(
     words(
@@ -33,22 +39,24 @@ IDLE_WORDS = frozenset(
         sample letter brief mail message nachricht final epson canon brother scanner scansnap skm von from"""
     )
 )
-LETTER_FROM = {"de": "Schreiben von {}", "en": "Letter from {}"}
+SMALL_WORDS = ("für", "über", "und", "der", "des", "zur", "zum", "von", "of", "for", "and", "to", "the")
+LETTER = {"de": "Schreiben", "en": "Letter"}
+FROM = {"de": "von", "en": "from"}
 
 
 def title_of(sheet: Sheet, filename: str, language: str, correspondent: str) -> str:
     """Empty where the file's name says more than the text does."""
     title = _stated_subject(sheet) or _subject_line(sheet, correspondent)
-    if heading := heading_of(sheet):
-        if not title or words(title) == words(heading.text):
-            title = _numbered(heading, sheet)
+    heading = heading_of(sheet)
+    if heading and (not title or words(title) == words(heading.text)):
+        title = _numbered(heading, sheet)
     if not title and not _is_telling(filename):
-        if sheet.salutation is not None and correspondent and language in LETTER_FROM:
-            title = LETTER_FROM[language].format(correspondent)
-        else:
-            title = _first_words(sheet)
-    title = title.strip(" -*_=:,;|")
-    return shorten(_recased(title, language), MAX_CHARACTERS)
+        is_letter = sheet.salutation is not None and correspondent and language in LETTER
+        title = LETTER[language] if is_letter else _first_words(sheet)
+    title = _recased(title.strip(" -*_=:,;|"))
+    if len(title.split()) == 1 and not sheet.mail_headers and correspondent not in ("", title) and language in FROM:
+        title = f"{title} {FROM[language]} {correspondent}"
+    return shorten(title, MAX_CHARACTERS)
 
 
 def _stated_subject(sheet: Sheet) -> str:
@@ -72,45 +80,65 @@ def _subject_line(sheet: Sheet, correspondent: str) -> str:
             candidates.insert(0, line)
     if named := [line for line in candidates if KIND.search(line.folded)]:
         return named[0].cells[0]
+    # British letters put it below.
+    below = [line.text for line in sheet.lines[sheet.salutation + 1 : sheet.salutation + 3]]
+    if len(below) == 2 and below[0][0].isupper() and below[1][0].isupper() and below[0][-1] not in ".,!?:":
+        line = sheet.lines[sheet.salutation + 1]
+        if len(line.text) < 60 and _may_be_subject(line) and not SENTENCE.search(line.folded):
+            return line.text
     nearest = sheet.lines[sheet.salutation - 1].block
     for line in candidates:
-        above = sheet.lines[sheet.lines.index(line) - 1]
-        if (
-            nearest - line.block <= (1 if len(line.text.split()) > 2 else 0)
-            and not above.text.endswith(":")
-            and line is not sheet.lines[0]
-        ):
+        row = sheet.lines.index(line)
+        is_near = nearest - line.block <= (1 if len(line.text.split()) > 2 else 0)
+        if is_near and row and not sheet.lines[row - 1].text.endswith(":"):
             return line.cells[0]
-    below = sheet.lines[sheet.salutation + 1 : sheet.salutation + 3]
-    if len(below) == 2 and below[0].text[0].isupper() and below[1].text[0].isupper() and len(below[0].text) < 70:
-        if _may_be_subject(below[0]) and not SENTENCE.search(below[0].folded) and below[0].text[-1] not in ".,!?":
-            return below[0].text
     return ""
 
 
 def _may_be_subject(line: Line) -> bool:
     text = line.cells[0]
     folded = fold(text)
-    if KIND.match(folded) and not LABEL.match(folded) and not re.match(r"\w+:|.*(nr|no|number|date|to)\W*$", folded):
+    if KIND.match(folded) and not LABEL.match(folded) and not re.match(r"\w+:|.*\b(nr|no|number|date|to)\W*$", folded):
         return True
-    if NOT_SUBJECT.search(folded) or re.match(r"[^:]{1,28}:( +\S+){0,3}$", text) or LEGAL_FORM.search(text[-8:]):
+    if NOT_SUBJECT.search(folded) or FIELD.match(text) or LEGAL_FORM.search(text[-8:]) or text[0].islower():
         return False
-    remains = re.sub(
-        r"(?i)\d\S* \w+,? \d{4}|\w+ \d\S* \d{4}|\w+day,",
-        "",
-        LABEL.sub("", folded, 1) if len(text.split()) < 5 else folded,
-    )
-    return bool(WORD.search(remains)) and not text[0].islower() and not (is_address(text) and len(text.split()) <= 4)
+    if re.match(r"(ihre?|your) \w+ (vom|of) \d", folded):
+        return True
+    remains = CALENDAR.sub("", LABEL.sub("", folded) if len(text.split()) < 5 else folded)
+    return bool(WORD.search(remains)) and not (is_address(text) and len(text.split()) <= 4)
 
 
 def _numbered(heading: Heading, sheet: Sheet) -> str:
     """The heading without its date, and with the document's number if it lacks one."""
     title = re.sub(r" (vom|dated|issued (at|on)|Datum:?|Date:?) .*\d.*", "", heading.text)
+    # OCR joins a letterhead and a heading that stand side by side.
+    if (form := LEGAL_FORM.search(title)) and heading.kind in fold(title[form.end() :]):
+        title = title[form.end() :]
     if re.search(r"\d", title):
         return title
     stem = "rechnung" if heading.kind.endswith("rechnung") else heading.kind
-    found = re.search(rf"(?im)\b{stem}s?[ -]?(?:nummer|nr|number|no|#){NUMBER}", sheet.text.replace("\n", " "))
-    return f"{title.rstrip(' -*:')} {found[1].strip()}" if found else title
+    label = re.compile(rf"(?i)\b{stem}s?[ -]{{0,2}}(?:(?:nummer|nr|number|no)\b|#)")
+    for row, line in enumerate(sheet.lines):
+        if found := label.search(line.text):
+            for value in _values_of(sheet, row, line.text[found.end() :]):
+                if (number := NUMBER.match(value)) and not SLASHED_DATE.fullmatch(number[1]):
+                    return f"{title.rstrip(' -*:')} {number[1].strip()}"
+    return title
+
+
+def _values_of(sheet: Sheet, row: int, rest: str) -> Iterator[str]:
+    """Where the value of a label may stand: beside it, at its place in the next column, or under it."""
+    yield rest
+    if not rest.strip(" .:#"):
+        block = sheet.lines[row].block
+        labels = [line for line in sheet.lines if line.block == block]
+        following = [line for line in sheet.lines[row : row + 30] if line.block > block]
+        for _, lines in groupby(following, key=lambda line: line.block):
+            if len(values := list(lines)) == len(labels) > 1:
+                yield values[labels.index(sheet.lines[row])].text
+                break
+        if row == 0 or not sheet.lines[row - 1].text.endswith(":"):
+            yield from (line.text for line in sheet.lines[row + 1 : row + 2])
 
 
 def _is_telling(filename: str) -> bool:
@@ -133,19 +161,14 @@ def _first_words(sheet: Sheet) -> str:
     return ""
 
 
-def _recased(title: str, language: str) -> str:
-    """A heading that begins with a kind in capitals gets ordinary ones. Other capitals may be abbreviations."""
+def _recased(title: str) -> str:
+    """A heading in capitals gets ordinary ones. Its short words may be abbreviations."""
+
+    def recase(word: re.Match[str]) -> str:
+        if word[0].lower() in SMALL_WORDS and word.start():
+            return word[0].lower()
+        return word[0].capitalize() if len(word[0]) > 3 or word[0] in ("TAX", "PAY") else word[0]
+
     if not title.isupper() or not KIND.search(fold(title)):
         return title
-    small = {"für", "über", "und", "der", "des", "zur", "zum", "von", "of", "for", "and", "to", "the"}
-    return re.sub(
-        r"(?<![\w/-])[^\W\d]{2,}(?![\w/]|-\d)",
-        lambda word: (
-            word[0].lower()
-            if word[0].lower() in small and word.start()
-            else word[0].capitalize()
-            if len(word[0]) > 3 or word[0] == "TAX"
-            else word[0]
-        ),
-        title,
-    )
+    return re.sub(r"(?<![\w/-])[^\W\d]{2,}(?![\w/]|-\d)", recase, title)

@@ -1,0 +1,107 @@
+"""How often the built-in rules are right about made-up letters that the real tools have read, and what they cost.
+
+The letters and their labels are model-written. In `letters/`, each begins with "=== date | language | correspondent |
+part of its title", with "-" for none. "|" parts the cells of a row, "#" makes a cell bold and "~" makes it small.
+"""
+
+import datetime
+import io
+from dataclasses import dataclass
+from pathlib import Path
+
+import pypdfium2
+from PIL import Image, ImageFilter
+from reportlab.lib.pagesizes import A4
+from reportlab.pdfgen.canvas import Canvas
+
+from ablage_pipeline.rules import describe
+from benchmarks.table import Row
+from tests import paper
+from tests.desk import Desk
+
+SETS = ("development", "second")
+RECEIVED = datetime.date(2026, 6, 1)
+FONTS = [("Helvetica", "Helvetica-Bold"), ("Times-Roman", "Times-Bold")]
+
+
+@dataclass(frozen=True)
+class Letter:
+    doc_date: str
+    language: str
+    correspondent: str
+    title: str
+    rows: list[str]
+
+
+def letters(name):
+    for part in ("\n" + (Path(__file__).parent / "letters" / f"{name}.txt").read_text("utf-8")).split("\n=== ")[1:]:
+        labels, *rows = part.splitlines()
+        yield Letter(*("" if label == "-" else label for label in labels.split(" | ")), rows)
+
+
+def printed(letter, chance):
+    file = io.BytesIO()
+    canvas = Canvas(file, A4)
+    (plain, bold), size = chance.choice(FONTS), chance.choice([10, 11])
+    for number, row in enumerate(letter.rows):
+        cells = [cell.strip() for cell in row.split("|")]
+        columns = {2: [0, 290], 3: [0, 250, 380]}.get(len(cells)) or range(0, 500, 500 // len(cells))
+        for x, cell in zip(columns, cells, strict=False):
+            canvas.setFont(*{"#": (bold, size + 2), "~": (plain, size - 3)}.get(cell[:1], (plain, size)))
+            canvas.drawString(56 + x, 780 - 1.35 * size * number, cell.lstrip("#~"))
+    canvas.save()
+    return file.getvalue()
+
+
+def scanned(pdf, chance, dpi=200):
+    """Tilted, soft and grainy."""
+    with pypdfium2.PdfDocument(pdf) as document:
+        image = document[0].render(dpi / 72, grayscale=True).to_pil()
+    image = image.rotate(chance.uniform(-1, 1), Image.Resampling.BILINEAR, fillcolor=255)
+    grain = Image.frombytes("L", image.size, chance.randbytes(image.width * image.height))
+    return paper.pictures_pdf([Image.blend(image.filter(ImageFilter.GaussianBlur(0.6)), grain, 0.1)], dpi, quality=60)
+
+
+def run(seed, quick):
+    chance = random.Random(seed)
+    for name in SETS[-1:] if quick else SETS:
+        chosen = list(letters(name))[:: 6 if quick else 1]
+        pdfs = [printed(letter, chance) for letter in chosen]
+        yield from accuracy(f"{name} set, PDFs", chosen, [Desk(pdf).read().words for pdf in pdfs])
+        # Scans of every set would take too long.
+        if name == SETS[-1]:
+            texts = [Desk(scanned(pdf, chance)).read().words for pdf in pdfs]
+            yield from accuracy(f"{name} set, scans", chosen, texts)
+    yield from cost()
+
+
+def accuracy(work, chosen, texts):
+    pairs = [
+        (letter, describe(text, "scan_0042.pdf", [], RECEIVED)) for letter, text in zip(chosen, texts, strict=True)
+    ]
+    for field in ("doc_date", "language", "correspondent", "title"):
+        misses = [getattr(found, field) for letter, found in pairs if not is_right(field, letter, found)]
+        share = 1 - len(misses) / len(pairs)
+        measured = f"{share:.1%} of {len(pairs)}; {sum(map(bool, misses))} wrong, {misses.count('')} left empty"
+        yield Row(f"Right {field}, {work}", measured, *(("96%", share >= 0.96) if field == "doc_date" else ()))
+
+
+def is_right(field, letter, found):
+    expected, given = getattr(letter, field).casefold(), getattr(found, field).casefold()
+    return expected in given if field == "title" else expected == given
+
+
+def cost():
+    known = [f"Firma {number} Handel GmbH" for number in range(5000)]
+    texts = ["\n".join(letter.rows) for letter in letters(SETS[0])]
+    for work, inputs in [
+        ("a letter", texts),
+        ("2,000 dense pages", ["\f".join(["\n".join(texts[:12])] * 2000)]),
+        ("one line of 30 MB", ["Rechnung vom 01.02.2024 " * 1_250_000]),
+    ]:
+        describe(inputs[0], "scan.pdf", known, RECEIVED)
+        started = time.process_time()
+        for text in inputs * 5:
+            describe(text, "scan.pdf", known, RECEIVED)
+        each = (time.process_time() - started) / len(inputs) / 5
+        yield Row(f"Rules on {work}, 5,000 correspondents known", f"{each * 1000:.1f} ms of CPU")

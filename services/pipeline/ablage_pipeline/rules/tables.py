@@ -1,0 +1,107 @@
+"""Dates whose labels stand in other lines.
+
+The tools read a table row by row, column by column or cell by cell. Each way keeps the labels in the order of their
+values, so a run of labels is laid over the run of dates that follows it.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ablage_pipeline.rules.kinds import SENTENCE
+from ablage_pipeline.rules.labels import LABEL, OPTIONAL, Claim, claim_of
+from ablage_pipeline.rules.mentions import Mention, is_appointment
+from ablage_pipeline.rules.sheet import CLOSING, SALUTATION, Line, Sheet
+
+# How many lines may lie between a label and its value.
+REACH = 14
+
+# "Passau," above its date.
+PLACE = re.compile(r"(?:^|\s)[A-ZÄÖÜ][a-zäöüß-]+,( den)?$")
+HAS_VALUE = re.compile(r":? {1,2}(\w+ )?\d|: \w+$")
+LEDGER = re.compile(
+    r"\b(betrag|buchungstext|vorgang|verwendungszweck|erlauterung|leistung|ziffer|soll|description|details|amount"
+    r"|debit|balance|paid out)\b(?!:)"
+)
+
+
+@dataclass(frozen=True)
+class Label:
+    row: int
+    text: str
+    claim: int
+    ends_line: bool
+
+
+def label_from_above(sheet: Sheet, mentions: list[Mention], kind: str) -> None:
+    """Give each open date the claim of the label that it stands under."""
+    for labels, values in _runs(sheet, mentions, kind):
+        if labels:
+            for value, claim in zip(values, _claims(sheet, labels, values), strict=False):
+                value.claim = Claim.NONE if is_appointment(sheet, value.row) else claim
+        else:
+            for value in values:
+                if value.row and value.spelling.start == 0 and sheet.lines[value.row - 1].text.endswith(":"):
+                    value.claim = Claim.NONE
+
+
+def _runs(sheet: Sheet, mentions: list[Mention], kind: str) -> Iterator[tuple[list[Label], list[Mention]]]:
+    dated = {mention.row for mention in mentions}
+    open_rows: dict[int, list[Mention]] = {}
+    for mention in mentions:
+        if mention.open:
+            open_rows.setdefault(mention.row, []).append(mention)
+    labels: list[Label] = []
+    values: list[Mention] = []
+    for row in sorted({near for last in open_rows for near in range(max(last - REACH, 0), last + 1)}):
+        if row in open_rows:
+            if values and row - values[-1].row > (3 if len(values) >= len(labels) else REACH // 2):
+                yield labels, values
+                labels, values = [], []
+            labels = [label for label in labels if values or row - label.row <= REACH]
+            values += open_rows[row]
+        elif row not in dated and (found := _labels_in(sheet.lines[row], row, kind)):
+            if values:
+                yield labels, values
+                labels, values = [], []
+            labels += found
+    if values:
+        yield labels, values
+
+
+def _labels_in(line: Line, row: int, kind: str) -> list[Label]:
+    words = line.text.split()
+    is_prose = line.text.endswith(".") or 2 * sum(word[0].islower() for word in words) > len(words)
+    if (is_prose and SENTENCE.search(line.folded)) or SALUTATION.match(line.folded) or CLOSING.match(line.folded):
+        return []
+    # A column that is headed "Datum" may be a ledger's, so the same word beside a date counts for a little more.
+    labels = [
+        Label(row, found[0], max(claim_of(found[0], kind) - 2, 0), len(line.folded) - found.end() < 2)
+        for found in LABEL.finditer(line.folded)
+        if not HAS_VALUE.match(line.folded, found.end())
+    ]
+    return [*labels, Label(row, "", Claim.PLACE, ends_line=True)] if PLACE.search(line.text) else labels
+
+
+def _claims(sheet: Sheet, labels: list[Label], values: list[Mention]) -> list[int]:
+    for label in list(labels):
+        if len(labels) > len(values) and OPTIONAL.match(label.text):
+            labels.remove(label)
+    claims = [label.claim for label in labels]
+    surplus = len(values) - len(labels)
+    if surplus <= 0:
+        # The nearest labels are the likeliest, unless the run begins with the document's own date.
+        return claims[: len(values)] if claims[0] > Claim.ALONE else claims[-len(values) :]
+    first, last = labels[0], labels[-1]
+    if values[-1].row - values[0].row < len(values) or surplus > 1:
+        around = " ".join(line.folded for line in sheet.lines[max(first.row - 1, 0) : values[-1].row + 8])
+        if values[0].row != values[-1].row and len(labels) <= 2 and (surplus > 1 or LEDGER.search(around)):
+            return [Claim.NONE] * len(values)
+        # Some label is not known. If the known ones close their row or column, it stood before them.
+        line, below = sheet.lines[last.row : last.row + 2]
+        in_one_row = values[0].row == values[-1].row
+        if last.ends_line and (
+            in_one_row or (below.block != line.block and sheet.lines[first.row - 1].block == line.block)
+        ):
+            return [Claim.NONE] * surplus + claims
+    return claims
