@@ -5,7 +5,7 @@ import signal
 import threading
 from collections.abc import Callable
 
-from ablage_common import context, logs
+from ablage_common import context, logs, metrics
 from ablage_common.errors import explain
 from ablage_common.settings import ServiceSettings
 
@@ -17,6 +17,8 @@ QUIET_FAILURES = 6
 def start(service: str, settings: ServiceSettings) -> threading.Event:
     """Set the process up. The event that is returned is set by SIGTERM or SIGINT."""
     logs.configure(service, settings)
+    if settings.metrics_listen:
+        metrics.serve(settings.metrics_listen)
     stopping = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())

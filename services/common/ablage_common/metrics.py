@@ -88,7 +88,9 @@ def serve(listen: str) -> None:
     try:
         prometheus_client.start_http_server(int(port), host.strip("[]"), _Scrapes(prometheus_client.REGISTRY))
     except (OSError, OverflowError, ValueError) as error:
-        raise CannotStart(f"Cannot serve metrics on {listen}: {error}. Set ABLAGE_METRICS_LISTEN to HOST:PORT.") from None
+        raise CannotStart(
+            f"Cannot serve metrics on {listen}: {error}. Set ABLAGE_METRICS_LISTEN to HOST:PORT."
+        ) from None
 
 
 class _Scrapes:

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ from grpc_health.v1 import health, health_pb2_grpc
 from grpc_health.v1.health_pb2 import HealthCheckResponse
 from grpc_reflection.v1alpha import reflection
 
-from ablage_common import access, context
+from ablage_common import access, context, metrics
 from ablage_common.errors import HTTP_STATUS, CannotStart, Refusal
 from ablage_common.limits import MAX_MESSAGE_BYTES
 from ablage_common.settings import ServiceSettings
@@ -24,6 +25,10 @@ MAX_CALLS = 512
 GRACE_SECONDS = 20
 # A longer status text overflows the trailers, and gRPC then replaces the real status.
 MAX_DETAIL_CHARACTERS = 600
+# The name under which every server's health says whether it is ready, as it does under each of its services' names.
+READY = "ready"
+
+CALL_SECONDS = metrics.Histogram("grpc_call_seconds", "Calls served.", metrics.CALL_BUCKETS, method=(), code=())
 
 OPTIONS = [
     ("grpc.so_reuseport", 0),
@@ -65,22 +70,29 @@ class Interceptor(grpc.ServerInterceptor):
     @contextmanager
     def _guard(self, details: grpc.HandlerCallDetails, call: grpc.ServicerContext) -> Iterator[None]:
         metadata = {key: value for key, value in details.invocation_metadata if isinstance(value, str)}
+        started, code = time.monotonic(), grpc.StatusCode.CANCELLED
         try:
             with context.within(access.admit(details.method, metadata, self._service_token, self._identify)):
                 yield
+            code = grpc.StatusCode.OK
         except Refusal as refusal:
             if refusal.http_status:
                 call.set_trailing_metadata(((HTTP_STATUS, str(refusal.http_status)),))
-            call.abort(refusal.code, str(refusal)[:MAX_DETAIL_CHARACTERS])
+            code = refusal.code
+            call.abort(code, str(refusal)[:MAX_DETAIL_CHARACTERS])
         except grpc.RpcError as error:
             # A failed call to another service has a status to pass on. A caller who hung up leaves none.
             if isinstance(error, grpc.Call):
-                call.abort(error.code(), error.details())
+                code = error.code()
+                call.abort(code, error.details())
             raise
         except Exception:
             with context.within(context.Context(request_id=metadata.get("request-id", ""))):
                 log.exception("%s failed", details.method)
-            call.abort(grpc.StatusCode.INTERNAL, "The archive met an error of its own. Its log has the details.")
+            code = grpc.StatusCode.INTERNAL
+            call.abort(code, "The archive met an error of its own. Its log has the details.")
+        finally:
+            CALL_SECONDS.observe(time.monotonic() - started, details.method[1:], code.name)
 
 
 class Server:
@@ -122,7 +134,7 @@ class Server:
                 chore()
                 ready = True
             finally:
-                for name in self._names:
+                for name in (READY, *self._names):
                     self._health.set(name, HealthCheckResponse.SERVING if ready else HealthCheckResponse.NOT_SERVING)
 
         return run

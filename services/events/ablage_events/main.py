@@ -12,10 +12,10 @@ from ablage.v1.queue_service_pb2_grpc import add_QueueServiceServicer_to_server
 from ablage.v1.search_service_pb2_grpc import add_SearchServiceServicer_to_server
 from ablage.v1.status_service_pb2_grpc import add_StatusServiceServicer_to_server
 from ablage.v1.token_service_pb2_grpc import add_TokenServiceServicer_to_server
-from ablage_common import lifecycle
+from ablage_common import lifecycle, metrics
 from ablage_common.errors import Unavailable
 from ablage_common.server import Server
-from ablage_events import database
+from ablage_events import database, gauges
 from ablage_events.api.custody import CustodyService
 from ablage_events.api.documents import DocumentService
 from ablage_events.api.event_store import EventStoreService
@@ -40,6 +40,8 @@ def serve() -> None:
     if not _await_database(store, stopping):
         return
     queue = Queue(store, settings.lease_seconds, RetryPolicy(settings.max_attempts, settings.backoff_seconds))
+    status = StatusService(store)
+    metrics.before_each_scrape(lambda: gauges.show(status.read()))
     tokens = TokenService(store)
     if settings.token:
         tokens.install_first_admin(settings.token.get_secret_value())
@@ -51,7 +53,7 @@ def serve() -> None:
     server.add(add_LabelServiceServicer_to_server, LabelService(store))
     server.add(add_QueueServiceServicer_to_server, QueueService(queue, store.wakeups, stopping))
     server.add(add_SearchServiceServicer_to_server, SearchService(store.engine))
-    server.add(add_StatusServiceServicer_to_server, StatusService(store))
+    server.add(add_StatusServiceServicer_to_server, status)
     server.add(add_TokenServiceServicer_to_server, tokens)
 
     lifecycle.repeat("queue", server.ready_while(queue.expire), POLL_SECONDS, stopping)

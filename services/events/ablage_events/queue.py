@@ -1,5 +1,6 @@
 """The job queue and its leases. Every time is read from the database's clock."""
 
+import logging
 import random
 import uuid
 from collections.abc import Iterator, Sequence
@@ -12,11 +13,17 @@ from sqlalchemy import Executable, bindparam, exists, func, select, update
 
 from ablage.v1.queue_service_pb2 import Job, Lease
 from ablage_common.errors import Conflict, Invalid
+from ablage_common.metrics import Counter
 from ablage_common.stages import STAGES
 from ablage_events import decisions
 from ablage_events.decisions import Failure, RetryPolicy
 from ablage_events.schema import events, jobs
 from ablage_events.store import Store, Trail
+
+log = logging.getLogger(__name__)
+
+FAILURES = Counter("stage_failures", "Failed attempts, and what came next.", stage=STAGES, then=("retry", "give_up"))
+EXPIRIES = Counter("leases_expired", "Leases whose worker stopped answering.", stage=STAGES)
 
 EXPIRED = Failure("The worker stopped answering, and its lease ran out.", retryable=True)
 
@@ -87,7 +94,10 @@ class Queue:
             with self._store.edit(document_id) as trail:
                 token, running = lock_job(trail)
                 if token and not running:
+                    stage = trail.state.document.next_stage
                     self._record(trail, EXPIRED, None)
+                    EXPIRIES.add(stage)
+                    log.warning("A lease on %s ran out", stage, extra={"document_id": document_id})
 
     @contextmanager
     def _reporting(self, lease: Lease) -> Iterator[Trail | None]:
@@ -102,8 +112,10 @@ class Queue:
                 raise _lost()
 
     def _record(self, trail: Trail, failure: Failure, token: str | None) -> None:
+        stage = trail.state.document.next_stage
         new = decisions.after_failure(trail.state, failure, self._policy, trail.now, random.random())
         trail.append(*new, lease_token=token)
+        FAILURES.add(stage, "retry" if trail.state.HasField("retry_at") else "give_up")
 
 
 def lock_job(trail: Trail) -> tuple[str | None, bool]:

@@ -13,6 +13,8 @@ from ablage.v1.label_service_pb2 import ListCorrespondentsRequest, ListTagsReque
 from ablage.v1.label_service_pb2_grpc import LabelServiceStub
 from ablage.v1.status_service_pb2 import Check, ReportCheckRequest
 from ablage.v1.status_service_pb2_grpc import StatusServiceStub
+from ablage.v1.token_service_pb2 import GetCallerRequest
+from ablage.v1.token_service_pb2_grpc import TokenServiceStub
 
 # The list of correspondents is kept for this many times as long as it took to fetch, so that a large archive
 # spends at most 1% of a core on it, and a small one sees a new name within a moment.
@@ -24,6 +26,7 @@ class Archive:
         self._documents = DocumentServiceStub(events)
         self._labels = LabelServiceStub(events)
         self._status = StatusServiceStub(events)
+        self._tokens = TokenServiceStub(events)
         self._ingest = IngestServiceStub(ingest)
         self._correspondents: list[str] = []
         self._correspondents_until = 0.0
@@ -54,6 +57,10 @@ class Archive:
             self._correspondents = [correspondent.name for correspondent in answer.correspondents]
             self._correspondents_until = started + min(KEEP_FACTOR * (time.monotonic() - started), 10)
         return self._correspondents
+
+    def ping(self) -> None:
+        """Raises unless events answers and takes this worker's credential."""
+        self._tokens.GetCaller(GetCallerRequest())
 
     def report(self, check: Check) -> None:
         self._status.ReportCheck(ReportCheckRequest(check=check))

@@ -37,6 +37,7 @@ def work(names: Collection[str]) -> None:
         for name, stage in stages.items():
             lifecycle.repeat(name, partial(_report, stage, archive), CHECK_SECONDS, stopping)
         if server:
+            lifecycle.repeat("health", server.ready_while(archive.ping), CHECK_SECONDS, stopping)
             server.run(stopping)
         stopping.wait()
         worker.leases.withdraw_all()

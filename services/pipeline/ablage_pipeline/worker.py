@@ -17,6 +17,7 @@ from ablage.v1 import queue_service_pb2 as pb
 from ablage.v1.queue_service_pb2_grpc import QueueServiceStub
 from ablage_common import context
 from ablage_common.errors import explain
+from ablage_common.metrics import Histogram
 from ablage_pipeline.archive import Archive
 from ablage_pipeline.leases import Leases
 from ablage_pipeline.stages import Stage
@@ -28,6 +29,10 @@ log = logging.getLogger(__name__)
 CLAIM_SECONDS = 1.9
 PAUSE_SECONDS = 0.25
 FULL_DISK = (errno.ENOSPC, errno.EDQUOT)
+
+STAGE_SECONDS = Histogram(
+    "stage_seconds", "Stages that ran to their end.", (0.01, 0.05, 0.25, 1, 2.5, 5, 15, 60, 300, 1800), stage=()
+)
 
 # Tells the queue how a job ended.
 Report = Callable[[], object]
@@ -82,7 +87,10 @@ class Worker:
         if self._stopping.is_set():
             return release
         try:
-            with tempfile.TemporaryDirectory(dir=self._folder, ignore_cleanup_errors=True) as folder:
+            with (
+                tempfile.TemporaryDirectory(dir=self._folder, ignore_cleanup_errors=True) as folder,
+                STAGE_SECONDS.timing(job.stage),
+            ):
                 outcome = stage(Work(job, self._archive, Path(folder), withdrawn))
             done = pb.CompleteRequest(lease=job.lease, text=outcome.text)
             done.payload.Pack(outcome.payload)

@@ -1,3 +1,4 @@
+import logging
 import uuid
 from datetime import timedelta
 
@@ -14,6 +15,8 @@ from ablage_common.errors import Conflict
 from ablage_events import corrections
 from ablage_events.schema import documents, orphans
 from ablage_events.store import Store
+
+log = logging.getLogger(__name__)
 
 # Ingest has the whole file by then, and needs this time only to write it to storage.
 RESERVED_FOR = timedelta(hours=1)
@@ -52,6 +55,7 @@ class CustodyService:
             with self._store.direct.connect() as connection:
                 connection.execute(update(orphans).where(_ITS).values(due_at=func.now()), {"id": request.reserved_id})
             return pb.ReceiveResponse(document=winner, created=False)
+        log.info("Received a document", extra={"document_id": trail.document_id})
         return pb.ReceiveResponse(document=trail.state.document, created=True)
 
     def Erase(self, request: pb.EraseRequest, call: ServicerContext) -> pb.EraseResponse:

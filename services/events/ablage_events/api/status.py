@@ -26,6 +26,9 @@ class StatusService:
         self._store = store
 
     def GetStatus(self, request: pb.GetStatusRequest, call: ServicerContext) -> pb.GetStatusResponse:
+        return self.read()
+
+    def read(self) -> pb.GetStatusResponse:
         status = pb.GetStatusResponse(counts=dict.fromkeys(STATUSES, 0), queues=self.queues())
         with self._store.direct.connect() as connection:
             for name, count, skipped in connection.execute(_COUNTS):
