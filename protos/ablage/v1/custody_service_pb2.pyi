@@ -99,6 +99,34 @@ class Imported(_message.Message):
 Global___Imported: _TypeAlias = Imported  # noqa: Y015
 
 @_typing.final
+class Restored(_message.Message):
+    """A document from an export, without its original."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EVENTS_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    events: _builtins.str
+    """A JSON array, as in an export."""
+    text: _builtins.bytes
+    """UTF-8. Absent if the export has lost it."""
+    def __init__(
+        self,
+        *,
+        events: _builtins.str = ...,
+        text: _builtins.bytes | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_text", b"_text", "text", b"text"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_text", b"_text", "events", b"events", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__text: _TypeAlias = _typing.Literal["text"]  # noqa: Y015
+    _WhichOneofArgType__text: _TypeAlias = _typing.Literal["_text", b"_text"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__text) -> _WhichOneofReturnType__text | None: ...
+
+Global___Restored: _TypeAlias = Restored  # noqa: Y015
+
+@_typing.final
 class ReceiveRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -103,7 +103,8 @@ class CustodyServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ForgetOrphan(self, request, context):
-        """Forgets an orphan whose files are gone.
+        """Forgets an orphan whose files are gone. One that was purged within the last hour falls due once more, for a
+        file that was still on its way.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

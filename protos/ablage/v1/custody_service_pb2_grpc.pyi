@@ -50,7 +50,9 @@ class CustodyServiceStub:
     ListOrphans: _grpc.UnaryUnaryMultiCallable[_custody_service_pb2.ListOrphansRequest, _custody_service_pb2.ListOrphansResponse]
     """Lists orphans that are due."""
     ForgetOrphan: _grpc.UnaryUnaryMultiCallable[_custody_service_pb2.ForgetOrphanRequest, _custody_service_pb2.ForgetOrphanResponse]
-    """Forgets an orphan whose files are gone."""
+    """Forgets an orphan whose files are gone. One that was purged within the last hour falls due once more, for a
+    file that was still on its way.
+    """
 
 @_typing.type_check_only
 class CustodyServiceAsyncStub(CustodyServiceStub):
@@ -74,7 +76,9 @@ class CustodyServiceAsyncStub(CustodyServiceStub):
     ListOrphans: _aio.UnaryUnaryMultiCallable[_custody_service_pb2.ListOrphansRequest, _custody_service_pb2.ListOrphansResponse]  # type: ignore[assignment]
     """Lists orphans that are due."""
     ForgetOrphan: _aio.UnaryUnaryMultiCallable[_custody_service_pb2.ForgetOrphanRequest, _custody_service_pb2.ForgetOrphanResponse]  # type: ignore[assignment]
-    """Forgets an orphan whose files are gone."""
+    """Forgets an orphan whose files are gone. One that was purged within the last hour falls due once more, for a
+    file that was still on its way.
+    """
 
 class CustodyServiceServicer(metaclass=_abc_1.ABCMeta):
     """Keeps storage and events in step across crashes. Served by events, called by ingest.
@@ -125,6 +129,8 @@ class CustodyServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _custody_service_pb2.ForgetOrphanRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_custody_service_pb2.ForgetOrphanResponse, _abc.Awaitable[_custody_service_pb2.ForgetOrphanResponse]]:
-        """Forgets an orphan whose files are gone."""
+        """Forgets an orphan whose files are gone. One that was purged within the last hour falls due once more, for a
+        file that was still on its way.
+        """
 
 def add_CustodyServiceServicer_to_server(servicer: CustodyServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -31,9 +31,12 @@ class Cover(_message.Message):
     TAGS_FIELD_NUMBER: _builtins.int
     SOURCE_FIELD_NUMBER: _builtins.int
     IMPORTED_FIELD_NUMBER: _builtins.int
+    RESTORED_FIELD_NUMBER: _builtins.int
+    RESTORED_PREVIEW_FIELD_NUMBER: _builtins.int
     filename: _builtins.str
     bulk: _builtins.bool
     """Queue its work behind interactive uploads."""
+    restored_preview: _builtins.bytes
     @_builtins.property
     def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -42,6 +45,12 @@ class Cover(_message.Message):
 
     @_builtins.property
     def imported(self) -> _custody_service_pb2.Imported: ...
+    @_builtins.property
+    def restored(self) -> _custody_service_pb2.Restored:
+        """Makes this the restore of a document with its id and events, which needs the scope admin. The file is its
+        original, or empty if there is none. Of the other fields only `restored_preview` counts then.
+        """
+
     def __init__(
         self,
         *,
@@ -50,10 +59,12 @@ class Cover(_message.Message):
         tags: _abc.Iterable[_builtins.str] | None = ...,
         source: _document_pb2.Source | None = ...,
         imported: _custody_service_pb2.Imported | None = ...,
+        restored: _custody_service_pb2.Restored | None = ...,
+        restored_preview: _builtins.bytes = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["imported", b"imported", "source", b"source"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["imported", b"imported", "restored", b"restored", "source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bulk", b"bulk", "filename", b"filename", "imported", b"imported", "source", b"source", "tags", b"tags"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bulk", b"bulk", "filename", b"filename", "imported", b"imported", "restored", b"restored", "restored_preview", b"restored_preview", "source", b"source", "tags", b"tags"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

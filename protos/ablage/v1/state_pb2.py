@@ -26,7 +26,7 @@ from ablage.v1 import document_pb2 as ablage_dot_v1_dot_document__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15\x61\x62lage/v1/state.proto\x12\tablage.v1\x1a\x18\x61\x62lage/v1/document.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xab\x03\n\x05State\x12%\n\x08\x64ocument\x18\x01 \x01(\x0b\x32\x13.ablage.v1.Document\x12\x11\n\thead_hash\x18\x02 \x01(\t\x12\x13\n\x0btext_sha256\x18\x03 \x01(\t\x12\x0e\n\x06stages\x18\x04 \x03(\t\x12\x10\n\x08\x61ttempts\x18\x05 \x01(\x05\x12,\n\x08retry_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tocr_pages\x18\x07 \x03(\x05\x12\x0c\n\x04\x62ulk\x18\x08 \x01(\x08\x12\r\n\x05\x66iled\x18\t \x01(\x08\x12\x0f\n\x07trashed\x18\n \x01(\x08\x12 \n\x04\x66ile\x18\x0b \x01(\x0b\x32\x12.ablage.v1.Details\x12!\n\x05rules\x18\x0c \x01(\x0b\x32\x12.ablage.v1.Details\x12\x1f\n\x03llm\x18\r \x01(\x0b\x32\x12.ablage.v1.Details\x12\"\n\x06person\x18\x0e \x01(\x0b\x32\x12.ablage.v1.Details\x12\x11\n\tcorrected\x18\x0f \x03(\t\x12\r\n\x05model\x18\x10 \x01(\t\x12\x16\n\x0eprompt_version\x18\x11 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15\x61\x62lage/v1/state.proto\x12\tablage.v1\x1a\x18\x61\x62lage/v1/document.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc3\x03\n\x05State\x12%\n\x08\x64ocument\x18\x01 \x01(\x0b\x32\x13.ablage.v1.Document\x12\x11\n\thead_hash\x18\x02 \x01(\t\x12\x13\n\x0btext_sha256\x18\x03 \x01(\t\x12\x0e\n\x06stages\x18\x04 \x03(\t\x12\x10\n\x08\x61ttempts\x18\x05 \x01(\x05\x12,\n\x08retry_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tocr_pages\x18\x07 \x03(\x05\x12\x0c\n\x04\x62ulk\x18\x08 \x01(\x08\x12\r\n\x05\x66iled\x18\t \x01(\x08\x12\x0f\n\x07trashed\x18\n \x01(\x08\x12 \n\x04\x66ile\x18\x0b \x01(\x0b\x32\x12.ablage.v1.Details\x12!\n\x05rules\x18\x0c \x01(\x0b\x32\x12.ablage.v1.Details\x12\x1f\n\x03llm\x18\r \x01(\x0b\x32\x12.ablage.v1.Details\x12\"\n\x06person\x18\x0e \x01(\x0b\x32\x12.ablage.v1.Details\x12\x11\n\tcorrected\x18\x0f \x03(\t\x12\r\n\x05model\x18\x10 \x01(\t\x12\x16\n\x0eprompt_version\x18\x11 \x01(\t\x12\x16\n\x0epreview_sha256\x18\x12 \x01(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,5 +34,5 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'ablage.v1.state_pb2', _glob
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_STATE']._serialized_start=96
-  _globals['_STATE']._serialized_end=523
+  _globals['_STATE']._serialized_end=547
 # @@protoc_insertion_point(module_scope)

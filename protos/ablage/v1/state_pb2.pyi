@@ -43,6 +43,7 @@ class State(_message.Message):
     CORRECTED_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
     PROMPT_VERSION_FIELD_NUMBER: _builtins.int
+    PREVIEW_SHA256_FIELD_NUMBER: _builtins.int
     head_hash: _builtins.str
     """The hash of the last event."""
     text_sha256: _builtins.str
@@ -53,6 +54,7 @@ class State(_message.Message):
     trashed: _builtins.bool
     model: _builtins.str
     prompt_version: _builtins.str
+    preview_sha256: _builtins.str
     @_builtins.property
     def document(self) -> _document_pb2.Document: ...
     @_builtins.property
@@ -99,10 +101,11 @@ class State(_message.Message):
         corrected: _abc.Iterable[_builtins.str] | None = ...,
         model: _builtins.str = ...,
         prompt_version: _builtins.str = ...,
+        preview_sha256: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["document", b"document", "file", b"file", "llm", b"llm", "person", b"person", "retry_at", b"retry_at", "rules", b"rules"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "bulk", b"bulk", "corrected", b"corrected", "document", b"document", "file", b"file", "filed", b"filed", "head_hash", b"head_hash", "llm", b"llm", "model", b"model", "ocr_pages", b"ocr_pages", "person", b"person", "prompt_version", b"prompt_version", "retry_at", b"retry_at", "rules", b"rules", "stages", b"stages", "text_sha256", b"text_sha256", "trashed", b"trashed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "bulk", b"bulk", "corrected", b"corrected", "document", b"document", "file", b"file", "filed", b"filed", "head_hash", b"head_hash", "llm", b"llm", "model", b"model", "ocr_pages", b"ocr_pages", "person", b"person", "preview_sha256", b"preview_sha256", "prompt_version", b"prompt_version", "retry_at", b"retry_at", "rules", b"rules", "stages", b"stages", "text_sha256", b"text_sha256", "trashed", b"trashed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -28,6 +28,8 @@ RECORDS = select(*(c for c in events.c if c.name != "lease_token"), payloads.c.s
 )
 _READ = RECORDS.where(events.c.document_id == bindparam("id"), events.c.seq > bindparam("after")).order_by(events.c.seq)
 _STATE = select(documents.c.state).where(documents.c.id == bindparam("id"))
+CLOCK = select(func.clock_timestamp())
+# A writer reads the clock no earlier than this statement, which `cutoff` relies on.
 _LOCK = _STATE.add_columns(func.clock_timestamp()).with_for_update()
 _TEXT = select(texts.c.text).where(texts.c.document_id == bindparam("id"))
 _new_text = insert(texts)
@@ -92,7 +94,7 @@ class Store:
                 trail = Trail(connection, document_id, State.FromString(row[0]), row[1])
             elif create:
                 # There is no row to lock yet. The key of `events` settles a race for it.
-                trail = Trail(connection, document_id, State(), connection.execute(select(func.now())).scalar_one())
+                trail = Trail(connection, document_id, State(), connection.execute(CLOCK).scalar_one())
             else:
                 raise _unknown(reference)
             version = trail.state.document.version

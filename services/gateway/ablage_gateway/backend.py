@@ -15,7 +15,7 @@ from ablage_gateway.settings import GatewaySettings
 Request = TypeVar("Request")
 Response = TypeVar("Response")
 
-SERVED_BY_INGEST = ("ablage.v1.IngestService",)
+SERVED_BY_INGEST = ("ablage.v1.IngestService", "ablage.v1.StorageService")
 
 
 class Backend:

@@ -15,8 +15,8 @@ from ablage_common.limits import MAX_TEXT_BYTES, MIB
 from ablage_gateway.backend import Backend
 from ablage_gateway.transcoding import from_json, json_object
 
-# The cover of an imported document holds its text.
-MAX_COVER_BYTES = MAX_TEXT_BYTES
+# The cover of an imported document holds its text, and that of a restored one holds it in base64.
+MAX_COVER_BYTES = MAX_TEXT_BYTES * 3 // 2
 # A sender that stalls would otherwise hold one of ingest's threads for good.
 STALL_SECONDS = 120
 HOW = "Send multipart/form-data with one file in the field 'file'."

@@ -1,5 +1,6 @@
 """The index stage: make the preview. The store completes the search entry when it records the outcome."""
 
+import hashlib
 import logging
 
 from ablage.v1.event_pb2 import DocumentIndexed
@@ -26,4 +27,4 @@ class Index(Stage):
             log.warning("No preview could be made: %s", error)
             return Outcome(DocumentIndexed(has_preview=document.has_preview))
         work.archive.put_preview(document.id, preview)
-        return Outcome(DocumentIndexed(has_preview=True))
+        return Outcome(DocumentIndexed(has_preview=True, preview_sha256=hashlib.sha256(preview).hexdigest()))
