@@ -89,7 +89,7 @@ def serve(listen: str) -> None:
         prometheus_client.start_http_server(int(port), host.strip("[]"), _Scrapes(prometheus_client.REGISTRY))
     except (OSError, OverflowError, ValueError) as error:
         raise CannotStart(
-            f"Cannot serve metrics on {listen}: {error}. Set ABLAGE_METRICS_LISTEN to HOST:PORT."
+            f"ABLAGE_METRICS_LISTEN must be a free HOST:PORT, not {listen}: {error}"
         ) from None
 
 

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 REQUEST_SECONDS = metrics.Histogram(
     "http_request_seconds",
-    "From a request's start to its answer's.",
+    "Time until the answer starts.",
     metrics.CALL_BUCKETS,
     method=(),
     route=(),
