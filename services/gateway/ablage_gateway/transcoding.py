@@ -29,7 +29,7 @@ def endpoint(binding: Binding, backend: Backend) -> Endpoint:
     )
 
     async def transcode(request: Request) -> Response:
-        given = await _body(request) if binding.has_body else _query(request, binding)
+        given = json_object(await read_body(request)) if binding.has_body else _query(request, binding)
         if unknown := given.keys() - binding.other_fields.keys():
             known = ", ".join(binding.other_fields) or "none"
             raise Invalid(f"There is no field {min(unknown)[:40]!a} here. The fields are: {known}.")
@@ -67,13 +67,13 @@ def json_object(body: bytes) -> dict[str, Any]:
     return fields
 
 
-async def _body(request: Request) -> dict[str, Any]:
+async def read_body(request: Request) -> bytes:
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
         if len(body) > MAX_BODY_BYTES:
             raise TooLarge(f"The body is larger than {MAX_BODY_BYTES // MIB} MiB.")
-    return json_object(bytes(body))
+    return bytes(body)
 
 
 def _query(request: Request, binding: Binding) -> dict[str, Any]:
