@@ -1,7 +1,7 @@
 """The lines that OCR gives: how good they are, and how two readings of one page become a better one."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 # A word that only a second reading has must be read this surely.
 SURE = 70
@@ -16,6 +16,11 @@ class Word:
     top: float
     right: float
     bottom: float
+    # The one that it was read in.
+    language: str = ""
+
+    def scaled(self, by: float) -> "Word":
+        return replace(self, left=self.left * by, top=self.top * by, right=self.right * by, bottom=self.bottom * by)
 
     @property
     def letters(self) -> int:
@@ -65,7 +70,14 @@ def without_noise(lines: list[Line]) -> list[Line]:
     """Drop what was made of pictures, signatures and dirt. Without one sure word, that is everything."""
     if not any(word.is_sure() for word in words_of(lines)):
         return []
-    return [line for line in lines if confidence(line.words) >= 30 or any(word.is_sure() for word in line.words)]
+    # The edges of the paper and of tables are read as these.
+    lines = [replace(line, words=[word for word in line.words if word.text.strip("|{}\\_")]) for line in lines]
+    return [line for line in lines if _is_writing(line.words)]
+
+
+def _is_writing(words: list[Word]) -> bool:
+    letters = sum(word.letters for word in words)
+    return any(word.is_sure() for word in words) or (letters > 0 and confidence(words) >= (30 if letters > 3 else 60))
 
 
 def fuse(first: list[Line], second: list[Line]) -> list[Line]:

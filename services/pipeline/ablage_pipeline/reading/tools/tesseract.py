@@ -1,17 +1,21 @@
 """Tesseract, loaded once and kept."""
 
 import functools
-import itertools
+from collections import Counter
+from dataclasses import replace
 from enum import IntEnum
 
 import numpy as np
 import tesserocr
 from numpy.typing import NDArray
+from tesserocr import RIL
 
-from ablage_pipeline.reading.ocr.lines import Line, Word
+from ablage_pipeline.reading.ocr.lines import Line, Word, words_of
 from ablage_pipeline.reading.tools.installed import Languages
 
 Pixels = NDArray[np.uint8]
+# A page on which one language has won this share of the words is written in it.
+MAIN_SHARE = 0.65
 
 
 class Layout(IntEnum):
@@ -21,6 +25,7 @@ class Layout(IntEnum):
     BLOCK = tesserocr.PSM.SINGLE_BLOCK
     # Looks for single words anywhere.
     SCATTERED = tesserocr.PSM.SPARSE_TEXT
+    LINE = tesserocr.PSM.SINGLE_LINE
 
 
 def version() -> str:
@@ -29,28 +34,54 @@ def version() -> str:
 
 def read(pixels: Pixels, languages: Languages, layout: Layout, dpi: int, zoom: float = 1) -> list[Line]:
     """The places of words are divided by the zoom."""
+    lines = _recognise(pixels, languages, layout, dpi)
+    tally = Counter(word.language for word in words_of(lines))
+    main = max(tally, key=lambda name: tally[name], default="eng")
+    mend = main != "eng" and tally[main] >= MAIN_SHARE * tally.total()
+
+    def final(word: Word) -> Word:
+        if mend and word.language != main and word.letters > 2:
+            word = _with_accents(word, pixels, replace(languages, names=main), dpi)
+        return word.scaled(1 / zoom)
+
+    return [replace(line, words=list(map(final, line.words))) for line in lines]
+
+
+def _with_accents(word: Word, pixels: Pixels, language: Languages, dpi: int) -> Word:
+    """Tesseract stays with the language of the last word for as long as that fits, and so makes "Tubingen" and
+    "kénnen" on a German page. The page's main language gets a second look."""
+    left, top, right, bottom = map(int, (word.left, word.top, word.right, word.bottom))
+    slack = (bottom - top) // 4
+    piece = pixels[max(0, top - slack) : bottom + slack, max(0, left - slack) : right + slack]
+    others = words_of(_recognise(piece, language, Layout.LINE, dpi)) if piece.size else []
+    other = max(others, key=lambda other: other.letters, default=word)
+    accented = any(letter.isalpha() and not letter.isascii() for letter in other.text)
+    if accented and abs(other.letters - word.letters) <= 2 and other.confidence > word.confidence - 15:
+        return replace(word, text=other.text, confidence=other.confidence)
+    return word
+
+
+def _recognise(pixels: Pixels, languages: Languages, layout: Layout, dpi: int) -> list[Line]:
     engine = _engine(languages)
     height, width = pixels.shape
     engine.SetPageSegMode(layout)
     engine.SetImageBytes(pixels.tobytes(), width, height, 1, width)
     engine.SetSourceResolution(dpi)
-    # Only Recognize tells of a failure. The table would just be empty.
     if not engine.Recognize():
         raise RuntimeError("tesseract failed")
-    rows = [row.split("\t") for row in engine.GetTSVText(0).split("\n")]
+    lines: list[Line] = []
+    cursor = engine.GetIterator()
+    for at in tesserocr.iterate_level(cursor, RIL.WORD) if cursor else ():
+        if at.Empty(RIL.WORD):
+            continue
+        if at.IsAtBeginningOf(RIL.TEXTLINE) or not lines:
+            lines.append(Line([], starts_paragraph=at.IsAtBeginningOf(RIL.PARA)))
+        if (text := at.GetUTF8Text(RIL.WORD).strip()) and (box := at.BoundingBox(RIL.WORD)):
+            left, top, right, bottom = box
+            word = Word(text, at.Confidence(RIL.WORD), left, top, right, bottom, at.WordRecognitionLanguage())
+            lines[-1].words.append(word)
     engine.Clear()
-    # The columns: level, page, block, paragraph, line, word, left, top, width, height, confidence and text.
-    filled = [row for row in rows if row[0] == "5" and row[11].strip()]
-    return [
-        Line([_word(row, zoom) for row in line], starts_paragraph=index == 0)
-        for _, paragraph in itertools.groupby(filled, key=lambda row: row[2:4])
-        for index, (_, line) in enumerate(itertools.groupby(paragraph, key=lambda row: row[4]))
-    ]
-
-
-def _word(row: list[str], zoom: float) -> Word:
-    left, top, width, height = (int(number) / zoom for number in row[6:10])
-    return Word(row[11].strip(), float(row[10]), left, top, left + width, top + height)
+    return [line for line in lines if line.words]
 
 
 @functools.cache
