@@ -78,8 +78,8 @@ def invoice():
     )
     letter.write(
         296,
-        "Sehr geehrte Frau Mustermann,\n\nvielen Dank für Ihr Vertrauen. Für die Zeit vom 01.01.2024 bis zum 31.12.2024 "
-        "berechnen wir\nIhnen den Strom, den wir an den Zähler 7730 0415 geliefert haben:",
+        "Sehr geehrte Frau Mustermann,\n\nvielen Dank für Ihr Vertrauen. Für die Zeit vom 01.01.2024 bis zum "
+        "31.12.2024 berechnen wir\nIhnen den Strom, den wir an den Zähler 7730 0415 geliefert haben:",
     )
     rows = [
         ("Arbeitspreis, 2.340 kWh zu 0,28 €", "655,20 €"),
@@ -138,7 +138,7 @@ def photo():
     letter.write(366, "Wir haben den Betrag dankend erhalten.\nAuf die Ersatzteile geben wir zwei Jahre Garantie.", 11)
     letter.write(420, "Gute Fahrt!", 13, bold=True, colour=letter.colour)
     taken = wear.photographed(letter.picture(190), random.Random(5))
-    return paper.saved(taken.point(lambda value: 262 * (value / 255) ** 0.55), "HEIF", quality=45)
+    return paper.saved(taken.point(lambda value: 262 * (value / 255) ** 0.55), "HEIF", quality=33)
 
 
 if __name__ == "__main__":

@@ -21,15 +21,15 @@ class Term:
     english: str
     cii: str
     ubl: str
+    # Those of its parts that come first, each after its own name, if it has one.
+    parts: tuple["Term", ...] = ()
 
 
 # The wildcards in the CII paths also let in ZUGFeRD 1, whose outer elements have other names.
 FACTS = {
     "number": Term("Rechnungsnummer", "Invoice number", "ExchangedDocument/ID|HeaderExchangedDocument/ID", "ID"),
     "date": Term("Rechnungsdatum", "Invoice date", "*/IssueDateTime/*", "IssueDate"),
-    "due_date": Term(
-        "Fällig am", "Due date", "*/*/*/DueDateDateTime/*", "DueDate|PaymentMeans/PaymentDueDate|*/PaymentDueDate"
-    ),
+    "due_date": Term("Fällig am", "Due date", "*/*/*/DueDateDateTime/*", "DueDate|*/PaymentDueDate"),
     "seller": Term(
         "Verkäufer",
         "Seller",
@@ -39,15 +39,28 @@ FACTS = {
     "total": Term("Gesamtbetrag", "Total", "*/*/*/GrandTotalAmount", "LegalMonetaryTotal/TaxInclusiveAmount"),
     "currency": Term("Währung", "Currency", "*/*/InvoiceCurrencyCode", "DocumentCurrencyCode"),
 }
-SELLER = Term("Verkäufer", "Seller", "*/*/SellerTradeParty", "AccountingSupplierParty")
+PARTY = (
+    Term("", "", "Name", "*/PartyLegalEntity/RegistrationName|*/PartyName/Name"),
+    Term("", "", "*/LineOne", "*/PostalAddress/StreetName"),
+    Term("", "", "*/PostcodeCode", "*/PostalAddress/PostalZone"),
+    Term("", "", "*/CityName", "*/PostalAddress/CityName"),
+)
+ITEM = (
+    Term("", "", "*/LineID", "ID"),
+    Term("", "", "SpecifiedTradeProduct/Name", "Item/Name"),
+    Term("Menge", "quantity", "*/BilledQuantity", "InvoicedQuantity|CreditedQuantity"),
+    Term("Preis", "price", "*/NetPriceProductTradePrice/ChargeAmount", "Price/PriceAmount"),
+    Term("Steuersatz", "VAT rate", "*/*/RateApplicablePercent|*/*/ApplicablePercent", "Item/*/Percent"),
+    Term("Betrag", "amount", "*/*/LineTotalAmount", "LineExtensionAmount"),
+)
 COUNTRY = Term("", "", "*/*/SellerTradeParty/*/CountryID", "AccountingSupplierParty//IdentificationCode")
 KIND = Term("", "", "*/TypeCode", "InvoiceTypeCode|CreditNoteTypeCode")
 BODY = (
     Term("Referenz", "Reference", "*/*/BuyerReference", "BuyerReference"),
-    SELLER,
-    Term("Käufer", "Buyer", "*/*/BuyerTradeParty", "AccountingCustomerParty"),
+    Term("Verkäufer", "Seller", "*/*/SellerTradeParty", "AccountingSupplierParty", PARTY),
+    Term("Käufer", "Buyer", "*/*/BuyerTradeParty", "AccountingCustomerParty", PARTY),
     Term("Hinweis", "Note", "*/IncludedNote/Content", "Note"),
-    Term("Position", "Item", "*/IncludedSupplyChainTradeLineItem", "InvoiceLine|CreditNoteLine"),
+    Term("Position", "Item", "*/IncludedSupplyChainTradeLineItem", "InvoiceLine|CreditNoteLine", ITEM),
     Term("Nettobetrag", "Net amount", "*/*/*/TaxBasisTotalAmount", "LegalMonetaryTotal/TaxExclusiveAmount"),
     Term("Umsatzsteuer", "VAT", "*/*/*/TaxTotalAmount", "TaxTotal/TaxAmount"),
     FACTS["total"],
@@ -59,7 +72,7 @@ BODY = (
 IS_CII = {"CrossIndustryInvoice": True, "CrossIndustryDocument": True, "Invoice": False, "CreditNote": False}
 # Meant for programs: codes from lists, names of standards, and attached files.
 TECHNICAL = re.compile(
-    r".*(Code(?<!PostcodeCode)|Indicator|BinaryObject|Context|Extensions)|TaxScheme|(Customization|Profile|UBLVersion)ID"
+    r".*(Code|Indicator|BinaryObject|Context|Extensions)|TaxScheme|(Customization|Profile|UBLVersion)ID"
 )
 CREDIT_NOTES = ("81", "83", "261", "262", "381", "396", "532")
 
@@ -89,7 +102,14 @@ def _lines(root: Element, facts: dict[str, str]) -> Iterator[str]:
     shown: set[Element] = set()
     for term in (FACTS["number"], FACTS["date"], FACTS["due_date"], *BODY):
         for element in _find(root, term):
-            if values := list(dict.fromkeys(_values(element, shown)) if len(element) else _leaf(element, shown)):
+            named = [
+                f"{part.german if german else part.english} {value}".lstrip()
+                for part in term.parts
+                for inner in _find(element, part)
+                for value in _leaf(inner, shown)
+            ]
+            values = dict.fromkeys([*named, *(_values(element, shown) if len(element) else _leaf(element, shown))])
+            if values:
                 yield f"{term.german if german else term.english}: {', '.join(values)}"
     if rest := dict.fromkeys(_values(root, shown)):
         yield f"\n{'Weitere Angaben' if german else 'Further details'}: {', '.join(rest)}"
@@ -107,9 +127,9 @@ def _leaf(element: Element, shown: set[Element]) -> Iterator[str]:
         yield (_date(value) or value) if element.tag == "DateTimeString" else value
 
 
-def _find(root: Element, term: Term) -> list[Element]:
-    paths = term.cii if IS_CII[str(root.tag)] else term.ubl
-    return next(filter(None, map(root.findall, paths.split("|"))), [])
+def _find(parent: Element, term: Term) -> list[Element]:
+    paths = term.cii if IS_CII[str(parent.getroottree().getroot().tag)] else term.ubl
+    return next(filter(None, map(parent.findall, paths.split("|"))), [])
 
 
 def _first(root: Element, term: Term) -> str:
