@@ -27,7 +27,7 @@ from ablage.v1 import event_pb2 as ablage_dot_v1_dot_event__pb2
 from ablage.v1 import options_pb2 as ablage_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x61\x62lage/v1/custody_service.proto\x12\tablage.v1\x1a\x18\x61\x62lage/v1/document.proto\x1a\x15\x61\x62lage/v1/event.proto\x1a\x17\x61\x62lage/v1/options.proto\" \n\x0eReserveRequest\x12\x0e\n\x06sha256\x18\x01 \x01(\t\"[\n\x0fReserveResponse\x12\'\n\x08\x65xisting\x18\x01 \x01(\x0b\x32\x13.ablage.v1.DocumentH\x00\x12\x15\n\x0breserved_id\x18\x02 \x01(\tH\x00\x42\x08\n\x06\x61nswer\"o\n\x08Imported\x12\x30\n\ncorrection\x18\x01 \x01(\x0b\x32\x1c.ablage.v1.DocumentCorrected\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x12\n\npage_count\x18\x03 \x01(\x05\x12\x0f\n\x07trashed\x18\x04 \x01(\x08\"6\n\x08Restored\x12\x0e\n\x06\x65vents\x18\x01 \x01(\t\x12\x11\n\x04text\x18\x02 \x01(\x0cH\x00\x88\x01\x01\x42\x07\n\x05_text\"{\n\x0eReceiveRequest\x12\x13\n\x0breserved_id\x18\x01 \x01(\t\x12-\n\x08received\x18\x02 \x01(\x0b\x32\x1b.ablage.v1.DocumentReceived\x12%\n\x08imported\x18\x03 \x01(\x0b\x32\x13.ablage.v1.Imported\"I\n\x0fReceiveResponse\x12%\n\x08\x64ocument\x18\x01 \x01(\x0b\x32\x13.ablage.v1.Document\x12\x0f\n\x07\x63reated\x18\x02 \x01(\x08\"\x1a\n\x0c\x45raseRequest\x12\n\n\x02id\x18\x01 \x01(\t\"6\n\rEraseResponse\x12%\n\x08\x64ocument\x18\x01 \x01(\x0b\x32\x13.ablage.v1.Document\"\x14\n\x12ListOrphansRequest\"\"\n\x13ListOrphansResponse\x12\x0b\n\x03ids\x18\x01 \x03(\t\"!\n\x13\x46orgetOrphanRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x16\n\x14\x46orgetOrphanResponse2\x81\x03\n\x0e\x43ustodyService\x12\x46\n\x07Reserve\x12\x19.ablage.v1.ReserveRequest\x1a\x1a.ablage.v1.ReserveResponse\"\x04\xc8\xf3\x18\x02\x12\x46\n\x07Receive\x12\x19.ablage.v1.ReceiveRequest\x1a\x1a.ablage.v1.ReceiveResponse\"\x04\xc8\xf3\x18\x02\x12@\n\x05\x45rase\x12\x17.ablage.v1.EraseRequest\x1a\x18.ablage.v1.EraseResponse\"\x04\xc8\xf3\x18\x03\x12L\n\x0bListOrphans\x12\x1d.ablage.v1.ListOrphansRequest\x1a\x1e.ablage.v1.ListOrphansResponse\x12O\n\x0c\x46orgetOrphan\x12\x1e.ablage.v1.ForgetOrphanRequest\x1a\x1f.ablage.v1.ForgetOrphanResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x61\x62lage/v1/custody_service.proto\x12\tablage.v1\x1a\x18\x61\x62lage/v1/document.proto\x1a\x15\x61\x62lage/v1/event.proto\x1a\x17\x61\x62lage/v1/options.proto\" \n\x0eReserveRequest\x12\x0e\n\x06sha256\x18\x01 \x01(\t\"[\n\x0fReserveResponse\x12\'\n\x08\x65xisting\x18\x01 \x01(\x0b\x32\x13.ablage.v1.DocumentH\x00\x12\x15\n\x0breserved_id\x18\x02 \x01(\tH\x00\x42\x08\n\x06\x61nswer\"\x81\x01\n\x08Imported\x12\x30\n\ncorrection\x18\x01 \x01(\x0b\x32\x1c.ablage.v1.DocumentCorrected\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x12\n\npage_count\x18\x03 \x01(\x05\x12\x0f\n\x07trashed\x18\x04 \x01(\x08\x12\x10\n\x08language\x18\x05 \x01(\t\"6\n\x08Restored\x12\x0e\n\x06\x65vents\x18\x01 \x01(\t\x12\x11\n\x04text\x18\x02 \x01(\x0cH\x00\x88\x01\x01\x42\x07\n\x05_text\"{\n\x0eReceiveRequest\x12\x13\n\x0breserved_id\x18\x01 \x01(\t\x12-\n\x08received\x18\x02 \x01(\x0b\x32\x1b.ablage.v1.DocumentReceived\x12%\n\x08imported\x18\x03 \x01(\x0b\x32\x13.ablage.v1.Imported\"I\n\x0fReceiveResponse\x12%\n\x08\x64ocument\x18\x01 \x01(\x0b\x32\x13.ablage.v1.Document\x12\x0f\n\x07\x63reated\x18\x02 \x01(\x08\"\x1a\n\x0c\x45raseRequest\x12\n\n\x02id\x18\x01 \x01(\t\"6\n\rEraseResponse\x12%\n\x08\x64ocument\x18\x01 \x01(\x0b\x32\x13.ablage.v1.Document\"\x14\n\x12ListOrphansRequest\"\"\n\x13ListOrphansResponse\x12\x0b\n\x03ids\x18\x01 \x03(\t\"!\n\x13\x46orgetOrphanRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x16\n\x14\x46orgetOrphanResponse2\x81\x03\n\x0e\x43ustodyService\x12\x46\n\x07Reserve\x12\x19.ablage.v1.ReserveRequest\x1a\x1a.ablage.v1.ReserveResponse\"\x04\xc8\xf3\x18\x02\x12\x46\n\x07Receive\x12\x19.ablage.v1.ReceiveRequest\x1a\x1a.ablage.v1.ReceiveResponse\"\x04\xc8\xf3\x18\x02\x12@\n\x05\x45rase\x12\x17.ablage.v1.EraseRequest\x1a\x18.ablage.v1.EraseResponse\"\x04\xc8\xf3\x18\x03\x12L\n\x0bListOrphans\x12\x1d.ablage.v1.ListOrphansRequest\x1a\x1e.ablage.v1.ListOrphansResponse\x12O\n\x0c\x46orgetOrphan\x12\x1e.ablage.v1.ForgetOrphanRequest\x1a\x1f.ablage.v1.ForgetOrphanResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -44,26 +44,26 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RESERVEREQUEST']._serialized_end=152
   _globals['_RESERVERESPONSE']._serialized_start=154
   _globals['_RESERVERESPONSE']._serialized_end=245
-  _globals['_IMPORTED']._serialized_start=247
-  _globals['_IMPORTED']._serialized_end=358
-  _globals['_RESTORED']._serialized_start=360
-  _globals['_RESTORED']._serialized_end=414
-  _globals['_RECEIVEREQUEST']._serialized_start=416
-  _globals['_RECEIVEREQUEST']._serialized_end=539
-  _globals['_RECEIVERESPONSE']._serialized_start=541
-  _globals['_RECEIVERESPONSE']._serialized_end=614
-  _globals['_ERASEREQUEST']._serialized_start=616
-  _globals['_ERASEREQUEST']._serialized_end=642
-  _globals['_ERASERESPONSE']._serialized_start=644
-  _globals['_ERASERESPONSE']._serialized_end=698
-  _globals['_LISTORPHANSREQUEST']._serialized_start=700
-  _globals['_LISTORPHANSREQUEST']._serialized_end=720
-  _globals['_LISTORPHANSRESPONSE']._serialized_start=722
-  _globals['_LISTORPHANSRESPONSE']._serialized_end=756
-  _globals['_FORGETORPHANREQUEST']._serialized_start=758
-  _globals['_FORGETORPHANREQUEST']._serialized_end=791
-  _globals['_FORGETORPHANRESPONSE']._serialized_start=793
-  _globals['_FORGETORPHANRESPONSE']._serialized_end=815
-  _globals['_CUSTODYSERVICE']._serialized_start=818
-  _globals['_CUSTODYSERVICE']._serialized_end=1203
+  _globals['_IMPORTED']._serialized_start=248
+  _globals['_IMPORTED']._serialized_end=377
+  _globals['_RESTORED']._serialized_start=379
+  _globals['_RESTORED']._serialized_end=433
+  _globals['_RECEIVEREQUEST']._serialized_start=435
+  _globals['_RECEIVEREQUEST']._serialized_end=558
+  _globals['_RECEIVERESPONSE']._serialized_start=560
+  _globals['_RECEIVERESPONSE']._serialized_end=633
+  _globals['_ERASEREQUEST']._serialized_start=635
+  _globals['_ERASEREQUEST']._serialized_end=661
+  _globals['_ERASERESPONSE']._serialized_start=663
+  _globals['_ERASERESPONSE']._serialized_end=717
+  _globals['_LISTORPHANSREQUEST']._serialized_start=719
+  _globals['_LISTORPHANSREQUEST']._serialized_end=739
+  _globals['_LISTORPHANSRESPONSE']._serialized_start=741
+  _globals['_LISTORPHANSRESPONSE']._serialized_end=775
+  _globals['_FORGETORPHANREQUEST']._serialized_start=777
+  _globals['_FORGETORPHANREQUEST']._serialized_end=810
+  _globals['_FORGETORPHANRESPONSE']._serialized_start=812
+  _globals['_FORGETORPHANRESPONSE']._serialized_end=834
+  _globals['_CUSTODYSERVICE']._serialized_start=837
+  _globals['_CUSTODYSERVICE']._serialized_end=1222
 # @@protoc_insertion_point(module_scope)

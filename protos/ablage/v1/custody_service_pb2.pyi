@@ -74,10 +74,14 @@ class Imported(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     PAGE_COUNT_FIELD_NUMBER: _builtins.int
     TRASHED_FIELD_NUMBER: _builtins.int
+    LANGUAGE_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """Used instead of reading the file, when it is not empty."""
     page_count: _builtins.int
+    """Goes with the text. Where it is 0, the index stage counts the pages."""
     trashed: _builtins.bool
+    language: _builtins.str
+    """That of the text, as ISO 639-1."""
     @_builtins.property
     def correction(self) -> _event_pb2.DocumentCorrected:
         """Recorded as a person's own values."""
@@ -89,10 +93,11 @@ class Imported(_message.Message):
         text: _builtins.str = ...,
         page_count: _builtins.int = ...,
         trashed: _builtins.bool = ...,
+        language: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["correction", b"correction"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["correction", b"correction", "page_count", b"page_count", "text", b"text", "trashed", b"trashed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["correction", b"correction", "language", b"language", "page_count", b"page_count", "text", b"text", "trashed", b"trashed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

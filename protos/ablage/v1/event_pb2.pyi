@@ -318,18 +318,22 @@ class DocumentIndexed(_message.Message):
 
     HAS_PREVIEW_FIELD_NUMBER: _builtins.int
     PREVIEW_SHA256_FIELD_NUMBER: _builtins.int
+    PAGE_COUNT_FIELD_NUMBER: _builtins.int
     has_preview: _builtins.bool
     preview_sha256: _builtins.str
     """Empty unless this run of the stage stored a preview."""
+    page_count: _builtins.int
+    """Only for a document whose pages nothing has counted before, because its text was imported."""
     def __init__(
         self,
         *,
         has_preview: _builtins.bool = ...,
         preview_sha256: _builtins.str = ...,
+        page_count: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["has_preview", b"has_preview", "preview_sha256", b"preview_sha256"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["has_preview", b"has_preview", "page_count", b"page_count", "preview_sha256", b"preview_sha256"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

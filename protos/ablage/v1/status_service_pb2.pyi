@@ -154,13 +154,16 @@ class Check(_message.Message):
     CHECKED_AT_FIELD_NUMBER: _builtins.int
     LAST_ERROR_FIELD_NUMBER: _builtins.int
     LAST_ERROR_AT_FIELD_NUMBER: _builtins.int
+    FINISHED_FIELD_NUMBER: _builtins.int
     name: _builtins.str
-    """"ocr", "llm", "storage", "folder" or "mailbox"."""
+    """"ocr", "llm", "storage", "folder", "mailbox" or "import"."""
     ok: _builtins.bool
     detail: _builtins.str
     """Its state or its fault, in plain words."""
     last_error: _builtins.str
-    """Set by events: the detail of the last report that was not ok."""
+    """The detail of the last report that was not ok, unless a later one gave a mishap here."""
+    finished: _builtins.bool
+    """Its work is over, so no further report is to be expected."""
     @_builtins.property
     def facts(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """Further facts, such as the LLM's "model" and "prompt_version"."""
@@ -183,10 +186,11 @@ class Check(_message.Message):
         checked_at: _timestamp_pb2.Timestamp | None = ...,
         last_error: _builtins.str = ...,
         last_error_at: _timestamp_pb2.Timestamp | None = ...,
+        finished: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["checked_at", b"checked_at", "last_error_at", b"last_error_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["checked_at", b"checked_at", "detail", b"detail", "facts", b"facts", "last_error", b"last_error", "last_error_at", b"last_error_at", "name", b"name", "ok", b"ok"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checked_at", b"checked_at", "detail", b"detail", "facts", b"facts", "finished", b"finished", "last_error", b"last_error", "last_error_at", b"last_error_at", "name", b"name", "ok", b"ok"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -197,16 +201,20 @@ class ReportCheckRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     CHECK_FIELD_NUMBER: _builtins.int
+    SWITCHED_OFF_FIELD_NUMBER: _builtins.int
+    switched_off: _builtins.bool
+    """The part is switched off, so its check is removed."""
     @_builtins.property
     def check(self) -> Global___Check: ...
     def __init__(
         self,
         *,
         check: Global___Check | None = ...,
+        switched_off: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["check", b"check"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["check", b"check"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["check", b"check", "switched_off", b"switched_off"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -226,3 +234,45 @@ class ReportCheckResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ReportCheckResponse: _TypeAlias = ReportCheckResponse  # noqa: Y015
+
+@_typing.final
+class ReportImportRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DETAIL_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    FINISHED_FIELD_NUMBER: _builtins.int
+    detail: _builtins.str
+    """How far it has come, in plain words."""
+    error: _builtins.str
+    """What went wrong since the last report, or ""."""
+    finished: _builtins.bool
+    def __init__(
+        self,
+        *,
+        detail: _builtins.str = ...,
+        error: _builtins.str = ...,
+        finished: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["detail", b"detail", "error", b"error", "finished", b"finished"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReportImportRequest: _TypeAlias = ReportImportRequest  # noqa: Y015
+
+@_typing.final
+class ReportImportResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReportImportResponse: _TypeAlias = ReportImportResponse  # noqa: Y015

@@ -45,6 +45,11 @@ class StatusServiceStub:
                 request_serializer=ablage_dot_v1_dot_status__service__pb2.ReportCheckRequest.SerializeToString,
                 response_deserializer=ablage_dot_v1_dot_status__service__pb2.ReportCheckResponse.FromString,
                 _registered_method=True)
+        self.ReportImport = channel.unary_unary(
+                '/ablage.v1.StatusService/ReportImport',
+                request_serializer=ablage_dot_v1_dot_status__service__pb2.ReportImportRequest.SerializeToString,
+                response_deserializer=ablage_dot_v1_dot_status__service__pb2.ReportImportResponse.FromString,
+                _registered_method=True)
 
 
 class StatusServiceServicer:
@@ -65,6 +70,13 @@ class StatusServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ReportImport(self, request, context):
+        """Records how an import is doing, as the check "import". One that is silent for three minutes has broken off.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_StatusServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -77,6 +89,11 @@ def add_StatusServiceServicer_to_server(servicer, server):
                     servicer.ReportCheck,
                     request_deserializer=ablage_dot_v1_dot_status__service__pb2.ReportCheckRequest.FromString,
                     response_serializer=ablage_dot_v1_dot_status__service__pb2.ReportCheckResponse.SerializeToString,
+            ),
+            'ReportImport': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReportImport,
+                    request_deserializer=ablage_dot_v1_dot_status__service__pb2.ReportImportRequest.FromString,
+                    response_serializer=ablage_dot_v1_dot_status__service__pb2.ReportImportResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -134,6 +151,33 @@ class StatusService:
             '/ablage.v1.StatusService/ReportCheck',
             ablage_dot_v1_dot_status__service__pb2.ReportCheckRequest.SerializeToString,
             ablage_dot_v1_dot_status__service__pb2.ReportCheckResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReportImport(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ablage.v1.StatusService/ReportImport',
+            ablage_dot_v1_dot_status__service__pb2.ReportImportRequest.SerializeToString,
+            ablage_dot_v1_dot_status__service__pb2.ReportImportResponse.FromString,
             options,
             channel_credentials,
             insecure,

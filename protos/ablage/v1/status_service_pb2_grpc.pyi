@@ -37,6 +37,8 @@ class StatusServiceStub:
     """Counts documents and waiting work."""
     ReportCheck: _grpc.UnaryUnaryMultiCallable[_status_service_pb2.ReportCheckRequest, _status_service_pb2.ReportCheckResponse]
     """Records how a part of the archive is doing, for GetStatus to show."""
+    ReportImport: _grpc.UnaryUnaryMultiCallable[_status_service_pb2.ReportImportRequest, _status_service_pb2.ReportImportResponse]
+    """Records how an import is doing, as the check "import". One that is silent for three minutes has broken off."""
 
 @_typing.type_check_only
 class StatusServiceAsyncStub(StatusServiceStub):
@@ -47,6 +49,8 @@ class StatusServiceAsyncStub(StatusServiceStub):
     """Counts documents and waiting work."""
     ReportCheck: _aio.UnaryUnaryMultiCallable[_status_service_pb2.ReportCheckRequest, _status_service_pb2.ReportCheckResponse]  # type: ignore[assignment]
     """Records how a part of the archive is doing, for GetStatus to show."""
+    ReportImport: _aio.UnaryUnaryMultiCallable[_status_service_pb2.ReportImportRequest, _status_service_pb2.ReportImportResponse]  # type: ignore[assignment]
+    """Records how an import is doing, as the check "import". One that is silent for three minutes has broken off."""
 
 class StatusServiceServicer(metaclass=_abc_1.ABCMeta):
     """How the archive is doing. Served by events."""
@@ -66,5 +70,13 @@ class StatusServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_status_service_pb2.ReportCheckResponse, _abc.Awaitable[_status_service_pb2.ReportCheckResponse]]:
         """Records how a part of the archive is doing, for GetStatus to show."""
+
+    @_abc_1.abstractmethod
+    def ReportImport(
+        self,
+        request: _status_service_pb2.ReportImportRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_status_service_pb2.ReportImportResponse, _abc.Awaitable[_status_service_pb2.ReportImportResponse]]:
+        """Records how an import is doing, as the check "import". One that is silent for three minutes has broken off."""
 
 def add_StatusServiceServicer_to_server(servicer: StatusServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -21,6 +21,9 @@ ENDS_STAGE: dict[type[Message], str] = {
     e.DocumentFiled: "file",
 }
 
+# The one outcome that may come before its stage: an imported document can still need OCR, but never an LLM.
+IMPORTED = e.EnrichmentSkipped(reason="The document was imported with its description.")
+
 MAX_BACKOFF_SECONDS = 3600
 # Each wait is up to a quarter longer, so that documents which failed together do not come back together, and
 # each wait is still longer than the one before.
@@ -56,7 +59,7 @@ def admit(state: State, payload: Message, now: datetime) -> None:
         raise Invalid("A document's first event, and no other, is DocumentReceived.")
 
     stage = payload.stage if isinstance(payload, e.ProcessingFailed) else ENDS_STAGE.get(type(payload))
-    if stage is not None and (state.trashed or [stage] != state.stages[:1]):
+    if stage is not None and payload != IMPORTED and (state.trashed or [stage] != state.stages[:1]):
         raise Invalid(f"{payload.DESCRIPTOR.name} belongs to the stage '{stage}', which is not the document's next.")
 
     match payload:

@@ -78,6 +78,7 @@ def _take(state: State, payload: Message) -> None:
             _finish(state, "enrich")
         case e.DocumentIndexed():
             document.has_preview = payload.has_preview
+            document.page_count = payload.page_count or document.page_count
             state.preview_sha256 = payload.preview_sha256 or state.preview_sha256
             _finish(state, "index")
         case e.DocumentFiled():

@@ -10,6 +10,7 @@ from ablage.v1.event_store_service_pb2_grpc import add_EventStoreServiceServicer
 from ablage.v1.label_service_pb2_grpc import add_LabelServiceServicer_to_server
 from ablage.v1.queue_service_pb2_grpc import add_QueueServiceServicer_to_server
 from ablage.v1.search_service_pb2_grpc import add_SearchServiceServicer_to_server
+from ablage.v1.source_service_pb2_grpc import add_SourceServiceServicer_to_server
 from ablage.v1.status_service_pb2_grpc import add_StatusServiceServicer_to_server
 from ablage.v1.token_service_pb2_grpc import add_TokenServiceServicer_to_server
 from ablage_common import lifecycle, metrics
@@ -21,6 +22,7 @@ from ablage_events.api.documents import DocumentService
 from ablage_events.api.event_store import EventStoreService
 from ablage_events.api.labels import LabelService
 from ablage_events.api.queue import QueueService
+from ablage_events.api.sources import SourceService
 from ablage_events.api.status import StatusService
 from ablage_events.api.tokens import TokenService
 from ablage_events.decisions import RetryPolicy
@@ -53,6 +55,7 @@ def serve() -> None:
     server.add(add_LabelServiceServicer_to_server, LabelService(store))
     server.add(add_QueueServiceServicer_to_server, QueueService(queue, store.wakeups, stopping))
     server.add(add_SearchServiceServicer_to_server, SearchService(store.engine))
+    server.add(add_SourceServiceServicer_to_server, SourceService(store))
     server.add(add_StatusServiceServicer_to_server, status)
     server.add(add_TokenServiceServicer_to_server, tokens)
 

@@ -121,3 +121,6 @@ checks = Table(
     Column("name", Text, primary_key=True),
     Column("report", LargeBinary, nullable=False),
 )
+
+# See SourceService.
+source_marks = Table("source_marks", metadata, Column("mark", LargeBinary, primary_key=True))

@@ -50,7 +50,7 @@ def _judged(reports: list[dict[str, Any]]) -> list[dict[str, Any]]:
     checks = {name: silent | {"name": name} for name in EXPECTED_CHECKS}
     for report in reports:
         fresh = datetime.now(UTC) - datetime.fromisoformat(report["checked_at"]) < SILENT_AFTER
-        checks[report["name"]] = report if fresh else report | silent
+        checks[report["name"]] = report if fresh or report["finished"] else report | silent
     return [{"name": "database", "ok": True, "detail": "PostgreSQL answers.", "last_error": ""}, *checks.values()]
 
 

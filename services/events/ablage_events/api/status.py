@@ -1,5 +1,7 @@
+from datetime import UTC, datetime, timedelta
+
 from grpc import ServicerContext
-from sqlalchemy import func, select
+from sqlalchemy import delete, func, select
 from sqlalchemy.dialects.postgresql import insert
 
 from ablage.v1 import status_service_pb2 as pb
@@ -8,6 +10,8 @@ from ablage_events.schema import checks, documents, jobs
 from ablage_events.store import Store
 
 STATUSES = ("processing", "filed", "failed", "trashed")
+IMPORT_SILENT_AFTER = timedelta(minutes=3)
+MAX_IMPORT_CHARACTERS = 1000
 
 _waiting = jobs.c.lease_token.is_(None)
 _QUEUES = select(
@@ -37,7 +41,7 @@ class StatusService:
                 if name == "filed":
                     status.enrichments_skipped = skipped
             reports = connection.scalars(select(checks.c.report).order_by(checks.c.name))
-            status.checks.extend(map(pb.Check.FromString, reports))
+            status.checks.extend(_judged(pb.Check.FromString(report)) for report in reports)
         return status
 
     def queues(self) -> list[pb.Queue]:
@@ -49,16 +53,36 @@ class StatusService:
         return list(queues.values())
 
     def ReportCheck(self, request: pb.ReportCheckRequest, call: ServicerContext) -> pb.ReportCheckResponse:
-        check = request.check
+        if request.switched_off:
+            with self._store.direct.connect() as connection:
+                connection.execute(delete(checks).where(checks.c.name == request.check.name))
+        else:
+            self._record(request.check)
+        return pb.ReportCheckResponse()
+
+    def ReportImport(self, request: pb.ReportImportRequest, call: ServicerContext) -> pb.ReportImportResponse:
+        detail, error = request.detail[:MAX_IMPORT_CHARACTERS], request.error[:MAX_IMPORT_CHARACTERS]
+        self._record(pb.Check(name="import", ok=True, detail=detail, last_error=error, finished=request.finished))
+        return pb.ReportImportResponse()
+
+    def _record(self, check: pb.Check) -> None:
         check.checked_at.GetCurrentTime()
         with self._store.engine.begin() as connection:
             stored = connection.scalar(select(checks.c.report).where(checks.c.name == check.name).with_for_update())
             earlier = pb.Check.FromString(stored or b"")
-            if not check.ok:
-                check.MergeFrom(pb.Check(last_error=check.detail, last_error_at=check.checked_at))
+            if error := check.last_error if check.ok else check.detail:
+                check.MergeFrom(pb.Check(last_error=error, last_error_at=check.checked_at))
             elif earlier.last_error:
                 check.MergeFrom(pb.Check(last_error=earlier.last_error, last_error_at=earlier.last_error_at))
             report = {"report": check.SerializeToString()}
             write = insert(checks).values(name=check.name, **report)
             connection.execute(write.on_conflict_do_update(index_elements=["name"], set_=report))
-        return pb.ReportCheckResponse()
+
+
+def _judged(check: pb.Check) -> pb.Check:
+    """An import that was killed could not say so, and is no fault of the archive."""
+    silence = datetime.now(UTC) - check.checked_at.ToDatetime(UTC)
+    if check.name == "import" and not check.finished and silence > IMPORT_SILENT_AFTER:
+        check.finished = True
+        check.detail += " Then it broke off. Run it again to go on."
+    return check

@@ -22,9 +22,13 @@ class Index(Stage):
     def __call__(self, work: Work) -> Outcome:
         document = work.job.document
         try:
-            preview = Reader(work, self.pool, self.settings).preview()
+            reader = Reader(work, self.pool, self.settings)
+            preview = reader.preview()
         except (Unreadable, Crashed) as error:
             log.warning("No preview could be made: %s", error)
             return Outcome(DocumentIndexed(has_preview=document.has_preview))
         work.archive.put_preview(document.id, preview)
-        return Outcome(DocumentIndexed(has_preview=True, preview_sha256=hashlib.sha256(preview).hexdigest()))
+        indexed = DocumentIndexed(has_preview=True, preview_sha256=hashlib.sha256(preview).hexdigest())
+        if not document.page_count:
+            indexed.page_count = reader.page_count
+        return Outcome(indexed)
