@@ -13,6 +13,7 @@ from ablage.v1.search_service_pb2_grpc import add_SearchServiceServicer_to_serve
 from ablage.v1.source_service_pb2_grpc import add_SourceServiceServicer_to_server
 from ablage.v1.status_service_pb2_grpc import add_StatusServiceServicer_to_server
 from ablage.v1.token_service_pb2_grpc import add_TokenServiceServicer_to_server
+from ablage.v1.trail_service_pb2_grpc import add_TrailServiceServicer_to_server
 from ablage_common import lifecycle, metrics
 from ablage_common.errors import Unavailable
 from ablage_common.server import Server
@@ -25,6 +26,7 @@ from ablage_events.api.queue import QueueService
 from ablage_events.api.sources import SourceService
 from ablage_events.api.status import StatusService
 from ablage_events.api.tokens import TokenService
+from ablage_events.api.trails import TrailService
 from ablage_events.decisions import RetryPolicy
 from ablage_events.queue import Queue
 from ablage_events.search.service import SearchService
@@ -58,6 +60,7 @@ def serve() -> None:
     server.add(add_SourceServiceServicer_to_server, SourceService(store))
     server.add(add_StatusServiceServicer_to_server, status)
     server.add(add_TokenServiceServicer_to_server, tokens)
+    server.add(add_TrailServiceServicer_to_server, TrailService(store))
 
     lifecycle.repeat("queue", server.ready_while(queue.expire), POLL_SECONDS, stopping)
     server.run(stopping)

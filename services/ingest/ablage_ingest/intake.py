@@ -56,8 +56,13 @@ class Intake:
         spooled.file.seek(0)
 
         reservation = self._custody.Reserve(ReserveRequest(sha256=spooled.sha256))
+        if reservation.HasField("existing") and self._mend(mended := reservation.existing, spooled):
+            # The original may have been missing because a purge came in between.
+            reservation = self._custody.Reserve(ReserveRequest(sha256=spooled.sha256))
+            if reservation.existing.id != mended.id:
+                self.remove_files(mended.id)
+                spooled.file.seek(0)
         if reservation.HasField("existing"):
-            self._mend(reservation.existing, spooled)
             return UploadResponse(document=reservation.existing, created=False)
 
         filename = names.filename(cover.filename)
@@ -92,9 +97,10 @@ class Intake:
             self.remove_files(document_id)
             self._custody.ForgetOrphan(ForgetOrphanRequest(id=document_id))
 
-    def _mend(self, document: Document, spooled: Spooled) -> None:
-        """The sender may delete its copy on our answer, so ours must be whole."""
+    def _mend(self, document: Document, spooled: Spooled) -> bool:
+        """The sender may delete its copy on our answer, so ours must be whole. True if it was not."""
         with suppress(NotFound):
             if self._storage.sha256(document.path) == document.sha256:
-                return
+                return False
         self._storage.put(document.path, spooled.file)
+        return True

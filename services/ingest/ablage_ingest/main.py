@@ -6,9 +6,11 @@ from ablage.v1.custody_service_pb2_grpc import CustodyServiceStub
 from ablage.v1.ingest_service_pb2_grpc import add_IngestServiceServicer_to_server
 from ablage.v1.status_service_pb2 import Check, ReportCheckRequest
 from ablage.v1.status_service_pb2_grpc import StatusServiceStub
+from ablage.v1.storage_service_pb2_grpc import add_StorageServiceServicer_to_server
 from ablage_common import channels, lifecycle
 from ablage_common.errors import Unavailable
 from ablage_common.server import Server
+from ablage_ingest.inspection import StorageService
 from ablage_ingest.intake import Intake
 from ablage_ingest.service import IngestService
 from ablage_ingest.settings import IngestSettings
@@ -27,6 +29,7 @@ def serve() -> None:
 
     server = Server(settings, settings.listen, channels.identify_through(events))
     server.add(add_IngestServiceServicer_to_server, IngestService(intake, storage, events))
+    server.add(add_StorageServiceServicer_to_server, StorageService(storage, events))
 
     check = partial(_check_storage, storage, StatusServiceStub(events))
     lifecycle.repeat("storage", server.ready_while(check), CHECK_SECONDS, stopping)

@@ -32,6 +32,11 @@ def preview_folder(document_id: str) -> str:
     return f"previews/{document_id[:2]}/{document_id}"
 
 
+def is_key(key: str) -> bool:
+    """Whether it has the form of our keys, and so stays inside storage."""
+    return bool(re.fullmatch(r"(originals|previews)(/\w[\w.-]{0,254}){3}", key, re.ASCII))
+
+
 def _shorten(name: str, limit: int) -> str:
     """Cut in the middle, so that the ending stays."""
     return name if len(name) <= limit else name[: limit - 10] + name[-10:]

@@ -10,8 +10,9 @@ from ablage.v1.custody_service_pb2_grpc import CustodyServiceStub
 from ablage.v1.document_pb2 import Document
 from ablage.v1.document_service_pb2 import GetDocumentRequest
 from ablage.v1.document_service_pb2_grpc import DocumentServiceStub
+from ablage.v1.trail_service_pb2_grpc import TrailServiceStub
 from ablage_common.errors import Invalid, NotFound
-from ablage_ingest import names
+from ablage_ingest import names, restoring
 from ablage_ingest.intake import Intake
 from ablage_ingest.storage import Storage
 
@@ -22,6 +23,7 @@ class IngestService:
         self._storage = storage
         self._custody = CustodyServiceStub(events)
         self._documents = DocumentServiceStub(events)
+        self._trails = TrailServiceStub(events)
 
     def Upload(self, requests: Iterator[pb.UploadRequest], call: grpc.ServicerContext) -> pb.UploadResponse:
         cover = pb.Cover()
@@ -37,6 +39,8 @@ class IngestService:
             raise Invalid("The upload ended without its cover, so it may be incomplete. Send it again.")
 
         with self._intake.spool(chunks()) as spooled:
+            if cover.HasField("restored"):
+                return restoring.restore(self._storage, self._trails, spooled, cover)
             return self._intake.take(spooled, cover)
 
     def Download(self, request: pb.DownloadRequest, call: grpc.ServicerContext) -> Iterator[pb.DownloadResponse]:
@@ -55,11 +59,12 @@ class IngestService:
             yield pb.DownloadResponse(chunk=chunk)
 
     def PutPreview(self, request: pb.PutPreviewRequest, call: grpc.ServicerContext) -> pb.PutPreviewResponse:
-        document_id = self._document(request.id).id
-        self._storage.put(names.preview_key(document_id), request.image)
+        document = self._document(request.id)
+        if document.status != "purged":
+            self._storage.put(names.preview_key(document.id), request.image)
         # A purge may have come in between, and would not have seen this file.
-        if self._document(document_id).status == "purged":
-            self._intake.remove_files(document_id)
+        if self._document(document.id).status == "purged":
+            self._intake.remove_files(document.id)
         return pb.PutPreviewResponse()
 
     def HashOriginal(self, request: pb.HashOriginalRequest, call: grpc.ServicerContext) -> pb.HashOriginalResponse:

@@ -66,6 +66,17 @@ class Storage:
             for batch in obstore.list(self._store, folder):
                 yield from (entry["path"] for entry in batch)
 
+    def keys_after(self, key: str) -> Iterator[str]:
+        """Every key that follows this one in a fixed order, which starts after ""."""
+        with explained():
+            for batch in obstore.list(self._store, offset=key or None, chunk_size=1000):
+                yield from (entry["path"] for entry in batch)
+
+    def has(self, key: str) -> bool:
+        with explained(), suppress(FileNotFoundError):
+            return bool(obstore.head(self._store, key))
+        return False
+
     def remove_folder(self, folder: str) -> None:
         with explained():
             for key in list(self.keys(_checked(folder))):
@@ -90,6 +101,24 @@ class FolderStorage(Storage):
             (self._root / key).chmod(0o400)
             for part in (Path(key), *Path(key).parents):
                 _sync(self._root / part)
+
+    def keys_after(self, key: str) -> Iterator[str]:
+        # obstore lists a folder in no order.
+        with explained():
+            yield from self._walk((), tuple(key.split("/")))
+
+    def _walk(self, folder: tuple[str, ...], after: tuple[str, ...]) -> Iterator[str]:
+        # A purge may remove a folder meanwhile. A volume's lost+found is closed to us.
+        with suppress(FileNotFoundError), os.scandir(self._root.joinpath(*folder)) as listing:
+            for name, is_folder in sorted((entry.name, entry.is_dir()) for entry in listing):
+                parts = (*folder, name)
+                if is_folder and parts >= after[: len(parts)] and parts != ("lost+found",):
+                    yield from self._walk(parts, after)
+                elif not is_folder and parts > after:
+                    yield "/".join(parts)
+
+    def has(self, key: str) -> bool:
+        return os.path.lexists(self._root / key)
 
     def remove_folder(self, folder: str) -> None:
         # obstore does not list the half-written files that a crash leaves.

@@ -13,7 +13,7 @@ from ablage.v1.event_pb2 import DocumentPurged, DocumentTrashed, TextExtracted
 from ablage.v1.state_pb2 import State
 from ablage_common.errors import Conflict
 from ablage_events import corrections, decisions
-from ablage_events.schema import documents, orphans
+from ablage_events.schema import documents, events, orphans
 from ablage_events.store import Store
 
 log = logging.getLogger(__name__)
@@ -25,7 +25,14 @@ BATCH = 1000
 _ITS = orphans.c.document_id == bindparam("id")
 _BY_HASH = select(documents.c.state).where(documents.c.sha256 == bindparam("sha256"))
 _RESERVE = insert(orphans).values(due_at=func.now() + RESERVED_FOR)
-_ADOPT = delete(orphans).where(_ITS, orphans.c.due_at > func.clock_timestamp())
+ADOPT = delete(orphans).where(_ITS, orphans.c.due_at > func.clock_timestamp())
+# A preview can land just after a purge, from an ingest that dies before it notices. A second sweep removes it.
+_SWEEP_AGAIN = (
+    update(orphans)
+    .where(_ITS, events.c.document_id == orphans.c.document_id, events.c.event_type == "DocumentPurged")
+    .where(events.c.created_at + RESERVED_FOR > func.now())
+    .values(due_at=events.c.created_at + RESERVED_FOR)
+)
 
 
 class CustodyService:
@@ -45,7 +52,7 @@ class CustodyService:
         known = _already_known(request.imported) if request.HasField("imported") else []
         try:
             with self._store.edit(request.reserved_id, create=True) as trail:
-                if not trail.connection.execute(_ADOPT, {"id": trail.document_id}).rowcount:
+                if not trail.connection.execute(ADOPT, {"id": trail.document_id}).rowcount:
                     raise Conflict("Storing the file took too long. Send it again.")
                 trail.append(request.received, *known, text=request.imported.text)
         except IntegrityError:
@@ -72,7 +79,8 @@ class CustodyService:
 
     def ForgetOrphan(self, request: pb.ForgetOrphanRequest, call: ServicerContext) -> pb.ForgetOrphanResponse:
         with self._store.direct.connect() as connection:
-            connection.execute(delete(orphans).where(_ITS), {"id": request.id})
+            if not connection.execute(_SWEEP_AGAIN, {"id": request.id}).rowcount:
+                connection.execute(delete(orphans).where(_ITS), {"id": request.id})
         return pb.ForgetOrphanResponse()
 
     def _with_hash(self, sha256: str) -> Document | None:

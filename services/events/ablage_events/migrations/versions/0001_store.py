@@ -69,6 +69,16 @@ CREATE TABLE documents (
     prompt_version text NOT NULL
 );
 
+-- Statistics would keep samples of a purged document's words.
+ALTER TABLE payloads ALTER payload SET STATISTICS 0;
+ALTER TABLE texts ALTER text SET STATISTICS 0;
+ALTER TABLE documents
+    ALTER state SET STATISTICS 0,
+    ALTER sha256 SET STATISTICS 0,
+    ALTER title SET STATISTICS 0,
+    ALTER tags SET STATISTICS 0,
+    ALTER correspondent SET STATISTICS 0;
+
 -- Every row is rewritten several times and then deleted, so vacuum comes by count, not by share.
 CREATE TABLE jobs (
     document_id uuid PRIMARY KEY REFERENCES documents ON DELETE CASCADE,

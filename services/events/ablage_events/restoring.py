@@ -1,0 +1,66 @@
+"""Takes in a document from an export, with the very events that it had."""
+
+import json
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, exists, func, select
+from sqlalchemy.dialects.postgresql import insert
+
+from ablage.v1.custody_service_pb2 import Restored
+from ablage.v1.state_pb2 import State
+from ablage_common.errors import AlreadyExists, Busy, Conflict, Invalid
+from ablage_events import projection, proof
+from ablage_events.api.custody import ADOPT, RESERVED_FOR
+from ablage_events.chain import Record
+from ablage_events.schema import documents, events, orphans
+from ablage_events.store import write_record, write_text
+
+
+@dataclass(frozen=True)
+class Copy:
+    records: list[Record]
+    state: State
+    text: str | None
+
+
+def read(restored: Restored) -> Copy:
+    """Raises Invalid unless the chain is whole and the text is the one that it names."""
+    try:
+        text = restored.text.decode() if restored.HasField("text") else None
+        records = proof.from_json(json.loads(restored.events))
+        state = proof.replay(records)
+    except (ValueError, RecursionError):
+        raise Invalid("The events must be JSON and the text UTF-8, as in an export.") from None
+    if text is not None and (flaw := proof.text_flaw(state, text)):
+        raise Invalid(flaw)
+    return Copy(records, state, text)
+
+
+def reserve(connection: Connection, copy: Copy) -> None:
+    """The id is an orphan until `write`, so that the sweep removes the files of a restore that broke off."""
+    document = copy.state.document
+    # Reserving first waits for a `write` of the same document, which the next statement then sees.
+    due_at = func.now() + RESERVED_FOR
+    reservation = insert(orphans).values(document_id=document.id, due_at=due_at).returning(orphans.c.document_id)
+    running = orphans.c.due_at > func.clock_timestamp()
+    reserved = connection.scalar(
+        reservation.on_conflict_do_update(index_elements=["document_id"], set_={"due_at": due_at}, where=running)
+    )
+    if connection.scalar(select(exists().where(events.c.document_id == document.id))):
+        raise AlreadyExists("The archive already has this document.")
+    if twin := connection.scalar(select(documents.c.id).filter_by(sha256=document.sha256)):
+        raise AlreadyExists(f"The archive has the same file as the document {twin}.")
+    if not reserved:
+        raise Busy("The files of an earlier attempt are being removed. Try again shortly.")
+
+
+def write(connection: Connection, copy: Copy) -> None:
+    document_id = copy.state.document.id
+    if not connection.execute(ADOPT, {"id": document_id}).rowcount:
+        raise Conflict("Storing the file took too long. Restore it again.")
+    for record in copy.records:
+        write_record(connection, record)
+    if copy.text is not None:
+        write_text(connection, document_id, copy.text)
+    projection.write(connection, State(), copy.state, copy.text)
+    projection.schedule(connection, copy.state)
