@@ -1,6 +1,6 @@
 """Turns text into lexemes: the one spelling under which a word, a number or a date is stored and looked up.
 
-A lexeme holds only letters, digits, "," and "-". Any change here needs `ablage rebuild`.
+A lexeme holds only letters, digits, ",", "-" and a leading sign. Any change here needs `ablage rebuild`.
 """
 
 import re
@@ -9,10 +9,13 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
-from ablage_events.search import figures
+from ablage_events.search import compounds, figures
 
 # Where a lexeme starts and ends in tidied text, and the lexeme.
 Token = tuple[int, int, str]
+
+# Stands before the rest of a compound.
+INSIDE = "~"
 
 MAX_LEXEME_CHARACTERS = 80
 # An IBAN has up to 34 characters in 9 groups.
@@ -24,8 +27,9 @@ _DASH = re.compile("[\u2010-\u2012\u2212]")
 # "Haus-\nund Grundbesitz" is no split word.
 _SPLIT_WORD = re.compile(r"[-¬](?<=[^\W\d_]{2}.)[ \t\r]*\n\s{0,40}(?=[a-zäöüß])(?!(?:und|oder|bzw|sowie|and|or)\b)")
 _ACCENT = re.compile("[\u0300-\u036f]")
-_UMLAUT_E = re.compile("(?<=[aou])e+")
-_PLAIN_LETTERS = str.maketrans({"æ": "a", "ø": "o", "œ": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "þ": "th"})
+_UMLAUT_E = re.compile("e(?<=[aou]e)e*")
+_PLAIN_LETTERS = {"æ": "a", "ø": "o", "œ": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "þ": "th"}
+_ODD_LETTER = re.compile(f"[{''.join(_PLAIN_LETTERS)}]")
 
 # Thai, kana and Han put no spaces between words, so each character is a token.
 _UNSPACED = "\u0e01-\u0e30\u3041-\u30fa\u30fc\u3400-\u9fff"
@@ -45,10 +49,14 @@ def tidy(text: str) -> str:
 
 def fold(text: str) -> str:
     """Müller, MUELLER and Muller all become "muller"."""
-    if not text.isascii():
-        bare = _ACCENT.sub("", unicodedata.normalize("NFD", text.casefold()))
-        text = unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
-    return _UMLAUT_E.sub("", text.lower())
+    return _UMLAUT_E.sub("", _plain(text))
+
+
+def _plain(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    bare = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", text.casefold())))
+    return _ODD_LETTER.sub(lambda letter: _PLAIN_LETTERS[letter[0]], bare)
 
 
 @lru_cache(maxsize=8192)
@@ -64,11 +72,25 @@ def tokens(text: str) -> list[Token]:
     ]
 
 
+def parts(text: str, found: Sequence[Token]) -> Iterator[Token]:
+    """For each compound, the lexemes that find it by its later parts: "~vertrag" for Mietvertrag."""
+    for start, end, lexeme in (*found, *map(joined, hyphenated(text, found))):
+        if end - start >= 2 * compounds.MIN_PART and lexeme.isalpha():
+            yield from ((start, end, part) for part in _parts(text[start : min(end, start + MAX_LEXEME_CHARACTERS)]))
+
+
+@lru_cache(maxsize=8192)
+def _parts(word: str) -> tuple[str, ...]:
+    # Folding comes last, as it would take the e from Netto|einkommen.
+    letters = "".join(filter(str.isalpha, _plain(word)))
+    return tuple(INSIDE + _UMLAUT_E.sub("", rest) for rest in compounds.rests(letters))
+
+
 def is_word(lexeme: str) -> bool:
     """Whether it is made of letters, or of letters between which OCR has read a few digits."""
     if lexeme.isalpha():
         return True
-    digits = sum(map(str.isdigit, lexeme))
+    digits = sum(map(str.isdigit, lexeme)) if lexeme.isalnum() else 0
     return digits <= 2 and len(lexeme) - digits >= 4 * digits > 0 and lexeme[-1].isalpha()
 
 
@@ -81,7 +103,7 @@ def aliases(text: str, found: Sequence[Token]) -> Iterator[Token]:
             yield from dialled(text, [(start, end, lexeme)]) if len(lexeme) > 8 else ()
         elif figures.is_figure(lexeme):
             yield from ((start, end, alias) for alias in figures.coarser(lexeme))
-        elif len(pieces := LETTERS_OR_DIGITS.findall(lexeme)) <= 4:
+        elif not is_word(lexeme) and len(pieces := LETTERS_OR_DIGITS.findall(lexeme)) <= 4:
             yield from ((start, end, piece) for piece in pieces if len(piece) > 1)
     for chain in hyphenated(text, found):
         stretches = [chain] if len(chain) == 2 else [chain, *pairwise(chain)]

@@ -11,7 +11,7 @@ from ablage.v1.document_pb2 import Document
 from ablage_events.search import analysis, indexing
 from ablage_events.search.schema import entries, overflow
 
-# About 25,000 distinct words. With the details that stays under a tsvector's 1 MB.
+# About 10,000 different words and their parts. With the details that stays under a tsvector's 1 MB.
 MAX_TEXT_LEXEME_BYTES = 500_000
 
 # Writers share this advisory lock from before they look for their words until they commit. Whoever erases words holds

@@ -1,17 +1,18 @@
 """The SQL that counts hits and reads them in order."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Connection, Row, text
 
-from ablage.v1.search_service_pb2 import Facets
+from ablage.v1.search_service_pb2 import Count, Facets
 from ablage_events.search.selection import DATE_OR_FIRST, DATE_OR_LAST, Selection
 
-MAX_COUNT = 5000
-# Each candidate for a phrase has its text read.
-MAX_PHRASE_COUNT = 500
+# To read a vector and test it takes as long as to fetch and sort this many hits that GIN has found.
+READING_COST = 20
+SAMPLE = 64
 MAX_FACET_VALUES = 100
 
 
@@ -59,30 +60,30 @@ class Range:
         return "".join(f" AND {order.compare(op, name)}" for name, op, _ in ends), parameters
 
 
-_SHORT_COLUMNS = "document_id, created_at, doc_date, trashed, title_key, correspondent, tags"
+_MATCHES = "lexemes @@ CAST(:tsquery AS tsquery)"
 
 
 class Hits:
     """The entries that pass a request's filters. Each method also takes a tsquery, which may be empty."""
 
-    def __init__(self, connection: Connection, selection: Selection) -> None:
+    def __init__(self, connection: Connection, selection: Selection, stored: float) -> None:
+        """`stored` is about how many entries there are. It changes how hits are found, never which."""
         self._connection = connection
         self._selection = selection
-        self.max_count = MAX_PHRASE_COUNT if selection.phrases else MAX_COUNT
+        self._stored = stored
+        self._many = False
+        self.max_count = selection.max_count
 
     def count(self, tsquery: str) -> int:
         """Stops at one more than `max_count`."""
-        statement = f"SELECT count(*) FROM ({self._select(tsquery, '')}) AS hit"
+        statement = f"SELECT count(*) FROM ({self._select('1', _indexed(tsquery))}) AS hit"
         count: int = self._run(statement, tsquery=tsquery, limit=self.max_count + 1)[0][0]
+        self._many = count > self.max_count
         return count
 
     def keys(self, tsquery: str, order: Order, within: Range, limit: int) -> list[Key]:
         """The keys of the first hits. Each ends in the document's id."""
-        condition, ends = within.sql(order)
-        statement = f"SELECT {', '.join(order.keys)} FROM ({self._select(tsquery, condition, order)}) AS hit"
-        return [
-            tuple(row) for row in self._run(f"{statement} ORDER BY {order.sql}", tsquery=tsquery, limit=limit, **ends)
-        ]
+        return [tuple(row) for row in self._first(", ".join(order.keys), tsquery, order, within, limit)]
 
     def scores(self, ids: Sequence[Any], points: Sequence[tuple[str, int]], earlier: Sequence[str]) -> dict[Any, int]:
         """The score of each document that matches none of the earlier tsqueries."""
@@ -100,36 +101,56 @@ class Hits:
 
     def facets(self, tsquery: str) -> Facets:
         """Of the newest `max_count` hits."""
-        statement = f"""
-            WITH hit AS ({self._select(tsquery, "", NEWEST)})
-            (SELECT 'tags', tag, count(*) FROM hit, unnest(tags) AS tag GROUP BY 2 ORDER BY 3 DESC, 2 LIMIT :values)
-            UNION ALL
-            (SELECT 'correspondents', correspondent, count(*) FROM hit WHERE correspondent <> ''
-             GROUP BY 2 ORDER BY 3 DESC, 2 LIMIT :values)
-            UNION ALL
-            (SELECT 'years', CAST(year AS text), count(*) FROM hit, date_part('year', doc_date) AS year
-             WHERE year IS NOT NULL GROUP BY year ORDER BY year DESC LIMIT :values)
-        """
-        facets = Facets()
-        for facet, name, count in self._run(statement, tsquery=tsquery, limit=self.max_count, values=MAX_FACET_VALUES):
-            getattr(facets, facet).add(name=name, count=count)
-        return facets
+        # Python splits a string several times faster than the driver reads an array. No label has a line break.
+        columns = "array_to_string(tags, E'\\n'), correspondent, CAST(date_part('year', doc_date) AS text)"
+        rows = self._first(columns, tsquery, NEWEST, Range(), self.max_count)
+        tags = Counter("\n".join([row[0] for row in rows]).split("\n"))
+        correspondents, years = (Counter(row[column] for row in rows) for column in (1, 2))
+        newest_first = sorted(filter(None, years), key=int, reverse=True)[:MAX_FACET_VALUES]
+        return Facets(
+            tags=_most_used(tags),
+            correspondents=_most_used(correspondents),
+            years=[Count(name=year, count=years[year]) for year in newest_first],
+        )
 
-    def _select(self, tsquery: str, condition: str, order: Order | None = None) -> str:
-        selection = self._selection
-        columns = f"{_SHORT_COLUMNS}, passages, details" if selection.phrases else _SHORT_COLUMNS
-        # The planner does not know what fetching a vector costs. OFFSET 0 leaves it only the GIN index.
-        matching = (
-            f"(SELECT {columns} FROM search_entries WHERE lexemes @@ CAST(:tsquery AS tsquery) OFFSET 0) AS entry"
-        )
-        statement = (
-            f"SELECT {columns} FROM {matching if tsquery else 'search_entries'} WHERE {selection.where}{condition}"
-        )
-        if order:
-            statement += f" ORDER BY {order.sql}"
-        if selection.phrases:
-            statement = f"SELECT {_SHORT_COLUMNS} FROM ({statement} OFFSET 0) AS candidate WHERE {selection.phrases}"
-        return f"{statement} LIMIT :limit"
+    def _first(self, columns: str, tsquery: str, order: Order, within: Range, limit: int) -> Sequence[Row[Any]]:
+        """GIN gives all hits, in no order. Where most entries are hits, it is quicker to read along the order."""
+        condition, ends = within.sql(order)
+        if tsquery and self._many:
+            along = f"""(
+                SELECT * FROM (
+                    SELECT * FROM search_entries WHERE {self._selection.where}{condition}
+                    ORDER BY {order.sql} LIMIT :reach
+                ) AS entry WHERE {_MATCHES}
+            ) AS entry"""
+            share = self._run(f"SELECT count(*) FROM {along}", tsquery=tsquery, reach=SAMPLE, **ends)[0][0] / SAMPLE
+            if share and limit / share * READING_COST < share * self._stored:
+                statement = self._select(columns, along, order=order, checked=True)
+                rows = self._run(statement, tsquery=tsquery, limit=limit, reach=int(2 * limit / share), **ends)
+                if len(rows) == limit:
+                    return rows
+        statement = self._select(columns, _indexed(tsquery), condition, order)
+        return self._run(statement, tsquery=tsquery, limit=limit, **ends)
+
+    def _select(
+        self, columns: str, source: str, condition: str = "", order: Order | None = None, *, checked: bool = False
+    ) -> str:
+        ordered = f" ORDER BY {order.sql}" if order else ""
+        rest = source if checked else f"{source} WHERE {self._selection.where}{condition}"
+        if self._selection.phrases:
+            # Sorted first, so that no more texts are read than it takes to reach the limit.
+            rest = f"(SELECT * FROM {rest}{ordered} OFFSET 0) AS candidate WHERE {self._selection.phrases}"
+        return f"SELECT {columns} FROM {rest}{ordered} LIMIT :limit"
 
     def _run(self, statement: str, **parameters: object) -> Sequence[Row[Any]]:
         return self._connection.execute(text(statement), self._selection.parameters | parameters).all()
+
+
+def _indexed(tsquery: str) -> str:
+    # The planner does not know what reading a vector costs. OFFSET 0 leaves it only the GIN index.
+    return f"(SELECT * FROM search_entries WHERE {_MATCHES} OFFSET 0) AS entry" if tsquery else "search_entries"
+
+
+def _most_used(counts: Counter[str]) -> list[Count]:
+    names = sorted(filter(None, counts), key=lambda name: (-counts[name], name))
+    return [Count(name=name, count=counts[name]) for name in names[:MAX_FACET_VALUES]]

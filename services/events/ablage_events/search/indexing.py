@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from ablage.v1.document_pb2 import Document
 from ablage_events.search import analysis
@@ -15,13 +15,15 @@ from ablage_events.search import analysis
 PASSAGE_CHARACTERS = 4000
 # A phrase of up to this many words is found across the end of a passage or page.
 OVERLAP_TOKENS = 24
-# 2,000 pages of bank statements have about 600,000. Nothing but columns of digits has more.
+# Of aliases and different parts in one text. Past it, only the tokens themselves are indexed.
 MAX_ALIASES = 1_500_000
 # The details share one tsvector with the text.
 MAX_DETAIL_BYTES = 400_000
 REPEATED = 3
 # Stands before the lexemes of the title.
 IN_TITLE = "^"
+# Every entry has this lexeme. Without it, a query that only excludes would read the whole index.
+EVERY_ENTRY = "*"
 
 _CUTS = (re.compile(r".*[^-¬\s]\s*\n", re.DOTALL), re.compile(r".*[^\W\d]{5}[.,]? ", re.DOTALL), re.compile(r".*\s"))
 
@@ -62,19 +64,25 @@ def index_text(text: str) -> IndexedText:
     overlap: list[str] = []
     allowance = MAX_ALIASES
     for page, start, end in passages(text):
-        ordered, aliases = _lexemes(text[start:end], allowance)
-        allowance -= len(aliases)
-        counts.update(ordered + aliases)
+        ordered, aliases, parts = _lexemes(text[start:end], allowance)
+        counts.update(ordered)
+        known = len(counts)
+        counts.update(aliases + parts)
+        allowance = max(0, allowance - max(len(aliases), len(counts) - known))
         lines.append(" ".join([f"{page}:{start}:{end}", *overlap, *ordered, "|", *aliases, ""]))
         overlap = ordered[-OVERLAP_TOKENS:]
     return IndexedText({lexeme: "C" if n >= REPEATED else "D" for lexeme, n in counts.items()}, "\n".join(lines))
 
 
-def _lexemes(text: str, max_aliases: int) -> tuple[list[str], list[str]]:
+def _lexemes(text: str, max_aliases: int) -> tuple[list[str], list[str], list[str]]:
+    """Those of the tokens in order, then those of the aliases and of the parts."""
     text = analysis.tidy(text)
     found = analysis.tokens(text)
-    aliases = dict.fromkeys(alias for _, _, alias in islice(analysis.aliases(text, found), max_aliases))
-    return [lexeme for _, _, lexeme in found], list(aliases)
+    aliases, parts = (
+        list(dict.fromkeys(token[2] for token in islice(more(text, found), max_aliases)))
+        for more in (analysis.aliases, analysis.parts)
+    )
+    return [token[2] for token in found], aliases, parts
 
 
 def details(document: Document) -> list[str]:
@@ -96,11 +104,11 @@ def details(document: Document) -> list[str]:
 
 def index_details(document: Document) -> IndexedDetails:
     fields = [_lexemes(field, MAX_ALIASES // 100) for field in details(document)]
-    signed = labels(document.tags, document.correspondent) + [
-        IN_TITLE + lexeme for part in fields[0] for lexeme in part
-    ]
-    lexemes = dict.fromkeys(signed + [lexeme for ordered, aliases in fields for lexeme in ordered + aliases], "B")
-    lines = "\n".join(f" {' '.join(ordered)} " for ordered, _ in fields if ordered)
+    title = (IN_TITLE + lexeme for lexeme in chain(*fields[0]))
+    # Aliases and parts come last, as they are the first to give way in details of extreme length.
+    others = (lexeme for kind in zip(*fields, strict=True) for lexeme in chain(*kind))
+    lexemes = dict.fromkeys(chain([EVERY_ENTRY], labels(document.tags, document.correspondent), title, others), "B")
+    lines = "\n".join(f" {' '.join(ordered)} " for ordered, _, _ in fields if ordered)
     return IndexedDetails(next(batches(lexemes, MAX_DETAIL_BYTES), {}), lines)
 
 

@@ -1,7 +1,8 @@
-"""Which German and English words are forms of a word, and which hold it as a part. All words here are lexemes."""
+"""Which German and English words are forms of each other. All words here are lexemes."""
 
 import re
-from collections.abc import Iterable, Iterator
+
+from ablage_events.search.compounds import MIN_PART
 
 STOP_WORDS = frozenset(
     """
@@ -35,13 +36,7 @@ _ALTERNATIONS = (
     ("ung", "t"),
     ("ment", ""),
 )
-# Common words in which a shorter one stands by accident: Amt in gesamt, Eis in Hinweis, Rente in Konkurrenten.
-_ACCIDENTS = re.compile(
-    r"gesamt|wort|sofort|port|weis|preis|kreis|gleis|gebuhr|fuhr|heirat|vorrat|inserat|parat|start|karte|warte"
-    r"|[a-z]{3}ende|ferent|kurrent|parent|current|schaft|schrift|statt|stadt|leistung|reich|strom|spreche|fracht"
-)
 _VOWELS = frozenset("aeiouy")
-MIN_PART = 3
 
 
 def bases(word: str) -> set[str]:
@@ -93,44 +88,9 @@ def root(word: str) -> str:
     return min((base for base in bases(word) if len(base) > MIN_PART), key=len, default=word)
 
 
-def core(word: str) -> str:
-    """What every compound with the word contains. In Kontoeröffnung the folding has taken the e."""
-    part = root(word)
-    return part[1:] if part.startswith("e") and len(part) > 5 else part
-
-
-def compounds(word: str, candidates: Iterable[str]) -> Iterator[tuple[str, bool]]:
-    """The candidates that hold the word after their first letter. True marks the beginning of one that may go on in
-    any way."""
-    part, sought = root(word), core(word)
-    # "Preise" holds no "Reise". A short word that starts with a vowel mostly continues a syllable.
-    lead = 2 if len(part) > 5 else 4 if part[0] in _VOWELS else 3
-    pattern = re.compile(part if part == sought else f"(?:e|(?<=[aou])){sought}")
-    for candidate in candidates:
-        for match in pattern.finditer(candidate, lead):
-            start, end = match.span()
-            if len(part) < 8 and _is_accident(candidate[:end] if len(part) > 4 else candidate, start, end):
-                continue
-            rest = candidate[end:]
-            if len(part) > 4:
-                yield candidate[:end], True
-            elif rest in ("", "er", "ern", *_ENDINGS) or (len(word) > MIN_PART and len(rest) > 3):
-                yield candidate, False
-
-
-def _is_accident(compound: str, start: int, end: int) -> bool:
-    return any(match.start() < start and match.end() >= end for match in _ACCIDENTS.finditer(compound))
-
-
-def distances(word: str, other: str) -> tuple[int, int]:
-    """The typos between the word and the other, and between the word and the other's most similar part."""
-    whole = _last_row(word, other, list(range(len(other) + 1)))[-1] if abs(len(word) - len(other)) <= 2 else len(word)
-    return whole, min(_last_row(word, other, [0] * (len(other) + 1)))
-
-
-def _last_row(word: str, other: str, previous: list[int]) -> list[int]:
-    """Of the table of edit distances. A typo is a letter missing, added, wrong, or swapped with the next."""
-    earlier = previous
+def distance(word: str, other: str) -> int:
+    """The typos between two words: a letter missing, added, wrong, or swapped with the next."""
+    earlier = previous = list(range(len(other) + 1))
     for i, letter in enumerate(word):
         current = [i + 1]
         for j, theirs in enumerate(other):
@@ -139,4 +99,4 @@ def _last_row(word: str, other: str, previous: list[int]) -> list[int]:
                 cost = min(cost, earlier[j - 1] + 1)
             current.append(cost)
         earlier, previous = previous, current
-    return previous
+    return previous[-1]

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from ablage_events.search import morphology
-from ablage_events.search.indexing import IN_TITLE
+from ablage_events.search.compounds import MIN_PART
+from ablage_events.search.indexing import EVERY_ENTRY, IN_TITLE
 from ablage_events.search.query import Clause, Term
 from ablage_events.search.vocabulary import Lexemes, Meaning
 
@@ -23,13 +23,6 @@ def both(parts: Iterable[str]) -> str:
     return "&".join(f"({part})" for part in parts if part)
 
 
-def either(parts: Sequence[str]) -> str:
-    """PostgreSQL walks a tsquery by recursion, so a long list is nested as a balanced tree."""
-    if len(parts) <= 16:
-        return "|".join(parts)
-    return f"({either(parts[: len(parts) // 2])})|({either(parts[len(parts) // 2 :])})"
-
-
 def rank(clauses: Sequence[Clause], meanings: Mapping[Term, Meaning], labels: Sequence[str]) -> Ranking:
     def exact(term: Term) -> Lexemes:
         return Lexemes(frozenset([term.lexeme]))
@@ -42,20 +35,22 @@ def rank(clauses: Sequence[Clause], meanings: Mapping[Term, Meaning], labels: Se
 
     def unwanted(term: Term) -> Lexemes:
         # A short word would hide documents by its accidental compounds.
-        return wide(term) if len(term.lexeme) > morphology.MIN_PART + 1 else close(term)
+        return wide(term) if len(term.lexeme) > MIN_PART + 1 else close(term)
 
     wanted = [clause for clause in clauses if not clause.excluded]
     filters = [f"'{label}'" for label in labels]
     filters += [f"!({_tsquery(clause, unwanted)})" for clause in clauses if clause.excluded and not clause.phrase]
+    if filters and not wanted and not labels:
+        filters.append(f"'{EVERY_ENTRY}'")
 
     def all_of(side: Callable[[Term], Lexemes], sign: str = "") -> list[str]:
         return [_tsquery(clause, side, sign) for clause in wanted]
 
     titled = [all_of(wide, IN_TITLE)]
     if len(wanted) > 1:
-        titled.append([*all_of(wide), either(all_of(wide, IN_TITLE))])
+        titled.append([*all_of(wide), "|".join(all_of(wide, IN_TITLE))])
     # A short word begins many others by accident, so it must count as itself before it counts as their part.
-    short = any(term.flexible and len(term.lexeme) <= morphology.MIN_PART for term in meanings)
+    short = any(term.flexible and len(term.lexeme) <= MIN_PART for term in meanings)
     middle = [all_of(close), *titled] if short else [*titled, all_of(close)]
     tiers = list(dict.fromkeys(both(tier + filters) for tier in (all_of(close, IN_TITLE), *middle, all_of(wide))))
     hits = both(all_of(wide) + filters)
@@ -66,4 +61,4 @@ def rank(clauses: Sequence[Clause], meanings: Mapping[Term, Meaning], labels: Se
 
 
 def _tsquery(clause: Clause, side: Callable[[Term], Lexemes], sign: str = "", weights: str = "") -> str:
-    return either([both(either(side(term).items(sign, weights)) for term in reading) for reading in clause.readings])
+    return "|".join(both(side(term).tsquery(sign, weights) for term in reading) for reading in clause.readings)

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, text
 from ablage.v1.document_pb2 import Document
 from ablage.v1.state_pb2 import State
 from ablage_events.search import snippets
+from ablage_events.search.analysis import INSIDE
 from ablage_events.search.query import Clause, Term
 from ablage_events.search.snippets import Sought
 from ablage_events.search.vocabulary import Lexemes, Meaning
@@ -30,7 +31,7 @@ _STATES_AND_PASSAGES = """
 
 def sought(clauses: Sequence[Clause], meanings: Mapping[Term, Meaning]) -> list[Sought]:
     wanted = [clause for clause in clauses if not clause.excluded]
-    return [Sought(Lexemes(frozenset()), clause.phrase) for clause in wanted if clause.phrase] + [
+    return [Sought(Lexemes(), clause.phrase) for clause in wanted if clause.phrase] + [
         Sought(meanings[term].wide) for clause in wanted if not clause.phrase for term in clause.terms
     ]
 
@@ -54,4 +55,6 @@ def documents(connection: Connection, ids: Sequence[UUID], wanted: Sequence[Soug
 def _needles(one: Sought) -> list[str]:
     if one.phrase:
         return [f" {one.phrase} "]
-    return [f" {lexeme} " for lexeme in one.lexemes.listed] + [f" {start}" for start in one.lexemes.beginnings]
+    needles = [f" {lexeme} " for lexeme in one.lexemes.listed] + [f" {start}" for start in one.lexemes.beginnings]
+    # A passage lists no parts, but the compounds that hold them. There the folding may have taken a first e.
+    return [needle.removeprefix(f" {INSIDE}e").removeprefix(f" {INSIDE}") for needle in needles]

@@ -12,6 +12,10 @@ from ablage_events.search.query import Clause
 
 STATUSES = ("processing", "filed", "failed", "trashed")
 MAX_TAGS = 100
+MAX_LIST_COUNT = 5000
+MAX_SEARCH_COUNT = 2000
+# Each candidate for a phrase has its text read.
+MAX_PHRASE_COUNT = 500
 
 # These two are indexed. Documents without a date come last in both directions.
 DATE_OR_FIRST = "coalesce(doc_date, '0001-01-01'::date)"
@@ -29,6 +33,8 @@ class Selection:
     # SQL that reads the whole text, and so is tried on as few entries as possible. May be empty.
     phrases: str
     parameters: dict[str, object]
+    # Counting stops here.
+    max_count: int
 
 
 def select(request: ListDocumentsRequest, clauses: Sequence[Clause]) -> Selection:
@@ -43,13 +49,17 @@ def select(request: ListDocumentsRequest, clauses: Sequence[Clause]) -> Selectio
         conditions.append(f"{DATE_OR_FIRST} BETWEEN :date_from AND :date_to")
         parameters["date_from"] = max(_date("date_from", request.date_from, date.min), date(1, 1, 2))
         parameters["date_to"] = _date("date_to", request.date_to, date.max)
+    # Marks such as § are not indexed. Operators alone are a query that has only been begun.
+    if not clauses and request.q.strip(' \t\r\n"„“”*+-'):
+        conditions.append("false")
     phrases = []
     for number, clause in enumerate(clause for clause in clauses if clause.phrase):
         parameters[f"phrase{number}"] = f" {clause.phrase} "
         found = f"(strpos(passages, :phrase{number}) > 0 OR strpos(details, :phrase{number}) > 0)"
         phrases.append(f"NOT {found}" if clause.excluded else found)
     labels = indexing.labels(tags, request.correspondent.strip())
-    return Selection(labels, " AND ".join(conditions), " AND ".join(phrases), parameters)
+    max_count = MAX_PHRASE_COUNT if phrases else MAX_SEARCH_COUNT if clauses else MAX_LIST_COUNT
+    return Selection(labels, " AND ".join(conditions), " AND ".join(phrases), parameters, max_count)
 
 
 def _status(status: str) -> list[str]:

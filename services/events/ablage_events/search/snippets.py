@@ -45,7 +45,7 @@ def snippet(page: int, passage: str, sought: Sequence[Sought]) -> Snippet:
 def _marks(text: str, sought: Sequence[Sought]) -> list[Mark]:
     found = analysis.tokens(text)
     lexemes = [token[2] for token in found]
-    everything = [*found, *analysis.aliases(text, found)]
+    everything = [*found, *analysis.aliases(text, found), *analysis.parts(text, found)]
     marks: list[Mark] = []
     for number, one in enumerate(sought):
         if one.phrase:

@@ -1,26 +1,33 @@
-"""Finds the lexemes that a term stands for, in the table of the archive's words."""
+"""Finds the lexemes that a term stands for, with the help of the table of the archive's words."""
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
 from sqlalchemy import Connection, text
 
 from ablage_events.search import analysis, indexing, morphology
+from ablage_events.search.analysis import INSIDE
+from ablage_events.search.compounds import MIN_PART
 from ablage_events.search.query import Term
 
 MIN_TYPO_LETTERS = 4
+TYPO_IN_PART_LETTERS = 7
 TWO_TYPOS_LETTERS = 8
-MAX_SIMILAR_CANDIDATES = 400
+MAX_SIMILAR_CANDIDATES = 200
 _LETTERS = "abcdefghijklmnopqrstuvwxyz015"
 # What OCR reads in the place of a letter.
 _SLIPS = (("rn", "m"), ("cl", "d"), ("vv", "w"), ("ii", "u"), ("0", "o"), ("1", "l"), ("5", "s"))
 
-_KNOWN = "SELECT word FROM search_words WHERE word = ANY (string_to_array(:words, ' '))"
-_HOLDING = "SELECT word FROM search_words WHERE word LIKE :pattern{0}"
+_KNOWN = text("SELECT word FROM search_words WHERE word = ANY (string_to_array(:words, ' '))")
 _SIMILAR = text("""
     SELECT word FROM search_words WHERE :word <% word
     GROUP BY word ORDER BY word_similarity(:word, word) DESC, similarity(:word, word) DESC, word LIMIT :limit
+""")
+# The table of words also has those that were edited away, and no result may depend on them.
+_USED = text(f"""
+    {_KNOWN.text} AND EXISTS (SELECT FROM search_entries WHERE lexemes @@ CAST(quote_literal(word) AS tsquery) OFFSET 0)
 """)
 _OVERFLOWING = text("""
     SELECT DISTINCT wanted, CAST(document_id AS text) FROM unnest(CAST(:wanted AS text[])) AS wanted, LATERAL (
@@ -33,17 +40,24 @@ _OVERFLOWING = text("""
 class Lexemes:
     """A set of lexemes: some listed, and all that have one of some beginnings."""
 
-    listed: frozenset[str]
-    beginnings: tuple[str, ...] = ()
+    listed: frozenset[str] = frozenset()
+    beginnings: frozenset[str] = frozenset()
 
     def __contains__(self, lexeme: str) -> bool:
-        return lexeme in self.listed or lexeme.startswith(self.beginnings)
+        return lexeme in self.listed or lexeme.startswith(self._shortest_beginnings)
 
-    def items(self, sign: str = "", weights: str = "") -> list[str]:
-        listed = sorted(lexeme for lexeme in self.listed if not lexeme.startswith(self.beginnings))
-        return [f"'{sign}{lexeme}'{weights and ':'}{weights}" for lexeme in listed] + [
-            f"'{sign}{beginning}':*{weights}" for beginning in self.beginnings
-        ]
+    def __or__(self, other: "Lexemes") -> "Lexemes":
+        return Lexemes(self.listed | other.listed, self.beginnings | other.beginnings)
+
+    @cached_property
+    def _shortest_beginnings(self) -> tuple[str, ...]:
+        return tuple(sorted(one for one in self.beginnings if not one[:-1].startswith(tuple(self.beginnings))))
+
+    def tsquery(self, sign: str = "", weights: str = "") -> str:
+        """Matches any of them that stands behind the sign and has one of the weights."""
+        listed = sorted(lexeme for lexeme in self.listed if not lexeme.startswith(self._shortest_beginnings))
+        whole = [f"'{sign}{lexeme}'{weights and ':'}{weights}" for lexeme in listed]
+        return "|".join(whole + [f"'{sign}{beginning}':*{weights}" for beginning in self._shortest_beginnings])
 
 
 @dataclass(frozen=True)
@@ -58,36 +72,33 @@ class Meaning:
 
 def meanings(connection: Connection, terms: Iterable[Term]) -> dict[Term, Meaning]:
     """Each word with its forms and the compounds that hold it."""
-    found = {term: Meaning(only := Lexemes(frozenset([term.lexeme])), only) for term in terms}
-    forms = {term: morphology.forms(term.lexeme) for term in found if term.flexible}
-    if not forms:
-        return found
-    parts = {term: morphology.core(term.lexeme) for term in forms if len(term.lexeme) >= morphology.MIN_PART}
-    known = _look_up(connection, set().union(*forms.values()), set(parts.values()))
+    forms = {term: morphology.forms(term.lexeme) if term.flexible else set() for term in terms}
+    # GIN spends time on every lexeme of a query for every hit, so only forms that occur go into it.
+    known = _known(connection, set().union(*forms.values()))
+    found = {}
     for term, possible in forms.items():
         close = Lexemes(frozenset(possible & known | {term.lexeme}))
-        found[term] = Meaning(close, _with_compounds(close, term.lexeme, known) if term in parts else close)
+        found[term] = Meaning(close, close | _compounds(term.lexeme) if term.flexible else close)
     return found
 
 
-def _look_up(connection: Connection, words: set[str], parts: Iterable[str] = ()) -> set[str]:
-    """Those of the words that the archive has, and all that hold one of the parts after their first letter."""
-    patterns = {f"pattern{number}": f"_%{part}%" for number, part in enumerate(parts)}
-    selects = " UNION ALL ".join([_KNOWN, *map(_HOLDING.format, range(len(patterns)))])
-    statement = text(f"SELECT coalesce(string_agg(word, ' '), '') FROM ({selects}) AS known")
-    return set(connection.execute(statement, {"words": " ".join(words), **patterns}).scalar_one().split())
+def _known(connection: Connection, words: set[str]) -> set[str]:
+    return set(connection.scalars(_KNOWN, {"words": " ".join(words)})) if words else set()
 
 
-def _with_compounds(close: Lexemes, word: str, known: set[str]) -> Lexemes:
-    listed, beginnings = set(close.listed), {morphology.root(word)}
-    for compound, open_ended in morphology.compounds(word, known):
-        (beginnings if open_ended else listed).add(compound)
-    return Lexemes(frozenset(listed), tuple(sorted(beginnings)))
+def _compounds(word: str) -> Lexemes:
+    root = morphology.root(word)
+    if len(root) > MIN_PART:
+        return Lexemes(beginnings=frozenset([root, INSIDE + root]))
+    if len(root) == MIN_PART:
+        # So short a word counts at the start and the end of another. In the middle it is mostly an accident.
+        return Lexemes(frozenset(INSIDE + root + ending for ending in ("", "e", "er", "es", "s")), frozenset([root]))
+    return Lexemes()
 
 
 def unfinished(term: Term, meaning: Meaning) -> Meaning:
     """The meaning of a word of one or two letters that is still being typed."""
-    return replace(meaning, wide=replace(meaning.wide, beginnings=(*meaning.wide.beginnings, term.lexeme)))
+    return Meaning(meaning.close, meaning.wide | Lexemes(beginnings=frozenset([term.lexeme])))
 
 
 def may_have_typos(term: Term) -> bool:
@@ -100,16 +111,33 @@ def may_have_typos(term: Term) -> bool:
 def with_typos(connection: Connection, term: Term, meaning: Meaning) -> Meaning:
     """The meaning, with similar words and the compounds that hold one."""
     word = term.lexeme
-    close = _look_up(connection, _one_typo_away(word))
-    wide = set(close)
-    if len(word) > morphology.MIN_PART + 2:
+    variants = _one_typo_away(word)
+    close, far, parts = _known(connection, variants), set(), set()
+    if len(word) >= TYPO_IN_PART_LETTERS:
         for other in connection.scalars(_SIMILAR, {"word": word, "limit": MAX_SIMILAR_CANDIDATES}):
-            whole, inside = morphology.distances(_unslipped(word), _unslipped(other))
-            if whole <= 1:
-                close.add(other)
-            if min(whole - (len(word) >= TWO_TYPOS_LETTERS), inside + (len(word) < TWO_TYPOS_LETTERS - 1)) <= 1:
-                wide.add(other)
-    return Meaning(_plus(meaning.close, close), _plus(meaning.wide, close | wide))
+            parts |= variants & {other[i : i + len(word) + more] for i in range(len(other)) for more in (-1, 0, 1)}
+            if word in other:
+                # `compounds` has seen no seam there.
+                far.add(other)
+            elif abs(len(word) - len(other)) <= 2:
+                typos = morphology.distance(_unslipped(word), _unslipped(other))
+                if typos <= 1 or (typos == 2 and len(word) >= TWO_TYPOS_LETTERS):
+                    (far if typos == 2 else close).add(other)
+    # Without its first letter a word is often the end of another.
+    parts.discard(word[1:])
+    wide = Lexemes(frozenset(close | far), frozenset(sign + part for part in parts for sign in ("", INSIDE)))
+    return Meaning(meaning.close | Lexemes(frozenset(close)), meaning.wide | wide)
+
+
+def halves(connection: Connection, term: Term) -> list[tuple[Term, Term]]:
+    """The ways to take a compound apart, for a letter that says "Rechnung für Strom" and not "Stromrechnung"."""
+    word = term.lexeme
+    cuts = {(word[:cut], word[cut:]) for cut in range(MIN_PART, len(word) - MIN_PART)}
+    cuts |= {(left[:-1], right) for left, right in cuts if left.endswith("s") and len(left) > MIN_PART + 1}
+    cuts = {(left, right) for left, right in cuts if morphology.STOP_WORDS.isdisjoint((left, right))}
+    wanted = " ".join({half for cut in cuts for half in cut if len(half) > MIN_PART})
+    used = set(connection.scalars(_USED, {"words": wanted})) if wanted else set()
+    return [(Term(left, True), Term(right, True)) for left, right in sorted(cuts) if used.intersection((left, right))]
 
 
 def _one_typo_away(word: str) -> set[str]:
@@ -130,16 +158,12 @@ def _unslipped(word: str) -> str:
     return word
 
 
-def _plus(lexemes: Lexemes, more: Iterable[str]) -> Lexemes:
-    return replace(lexemes, listed=lexemes.listed.union(more))
-
-
 def with_overflow(connection: Connection, found: Mapping[Term, Meaning]) -> dict[Term, Meaning]:
     """The meanings, with the marks of the very long documents that have them."""
-    wanted = {side: "|".join(side.items()) for meaning in found.values() for side in (meaning.close, meaning.wide)}
+    wanted = {side: side.tsquery() for meaning in found.values() for side in (meaning.close, meaning.wide)}
     rows = connection.execute(_OVERFLOWING, {"wanted": list(wanted.values())}).all()
 
     def marked(side: Lexemes) -> Lexemes:
-        return _plus(side, (indexing.overflow_mark(owner) for query, owner in rows if query == wanted[side]))
+        return side | Lexemes(frozenset(indexing.overflow_mark(id) for query, id in rows if query == wanted[side]))
 
     return {term: Meaning(marked(meaning.close), marked(meaning.wide)) for term, meaning in found.items()}
