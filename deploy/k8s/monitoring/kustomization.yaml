@@ -1,0 +1,4 @@
+# For a cluster with the Prometheus Operator.
+resources:
+  - scrapes.yaml
+  - alerts.yaml
