@@ -6,6 +6,8 @@ part of its title", with "-" for none. "|" parts the cells of a row, "#" makes a
 
 import datetime
 import io
+import random
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,7 +21,7 @@ from benchmarks.table import Row
 from tests import paper
 from tests.desk import Desk
 
-SETS = ("development", "second")
+SETS = ("development", "second", "third")
 RECEIVED = datetime.date(2026, 6, 1)
 FONTS = [("Helvetica", "Helvetica-Bold"), ("Times-Roman", "Times-Bold")]
 

@@ -6,7 +6,7 @@ import hashlib
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from ablage_pipeline.llm import prompt
@@ -15,7 +15,6 @@ from ablage_pipeline.work import TryAgain
 from tests.llm_server import ANSWER, LETTER
 
 JSON = json.dumps(ANSWER)
-seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 
 
 def kept(text=LETTER, existing=(), known=(), by_rules="de", **changes):
@@ -59,6 +58,8 @@ def test_an_unusable_answer_is_retryable(content):
         ("doc_date", "1403-20-20"),
         ("correspondent", "Stadtwerke München"),
         ("correspondent", "werke"),
+        ("correspondent", "Erika Möller"),
+        ("correspondent", "Frau Erika Möller, geb. 04.07.1958"),
         ("correspondent", "GmbH"),
         ("language", "en"),
         ("language", "xx"),
@@ -112,7 +113,6 @@ def test_a_title_is_one_bounded_line_that_can_be_stored():
     assert len(title) <= MAX_TITLE
 
 
-@seeded
 @given(st.dictionaries(st.sampled_from(list(ANSWER)), st.none() | st.integers() | st.text() | st.lists(st.text())))
 def test_any_answer_is_kept_storable_or_retried(changes):
     with contextlib.suppress(TryAgain):
@@ -121,7 +121,6 @@ def test_any_answer_is_kept_storable_or_retried(changes):
         assert "\x00" not in "".join([event.title, event.summary, event.correspondent, *event.tags])
 
 
-@seeded
 @given(st.text(min_size=1), st.integers(1, 3000), st.lists(st.text()), st.integers(750, 4000))
 def test_the_prompt_fits_its_budget(text, repeats, tags, budget):
     request = prompt.request_for(text * repeats, tags * 50, "de", budget)

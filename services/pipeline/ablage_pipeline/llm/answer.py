@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel, ValidationError
 
 from ablage.v1.event_pb2 import DocumentEnriched
-from ablage_pipeline.rules.correspondent import core, spelt_as_known
+from ablage_pipeline.rules.correspondent import core, is_reader, spelt_as_known
 from ablage_pipeline.rules.date import could_be_dated
 from ablage_pipeline.rules.language import COMMON_WORDS
 from ablage_pipeline.rules.words import shorten, visible, words
@@ -125,6 +125,8 @@ def _language(given: str, by_rules: str) -> str:
 
 def _correspondent(given: str, text: str, known: Sequence[str]) -> str:
     if _is_nothing(given) or len(given) > MAX_NAME or not (name := core(given)):
+        return ""
+    if is_reader(given, text):
         return ""
     # Chinese and Japanese have no spaces between words.
     written = f" {' '.join(name)} " in f" {' '.join(core(text))} " or (given[0] > "\u3000" and given in text)

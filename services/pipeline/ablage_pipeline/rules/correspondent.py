@@ -5,12 +5,15 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from ablage_pipeline.rules.kinds import KIND, SENTENCE
-from ablage_pipeline.rules.sheet import POSTCODE, Sheet, is_address
+from ablage_pipeline.rules.labels import LABEL
+from ablage_pipeline.rules.sheet import POSTCODE, SALUTATION, Sheet, is_address
 from ablage_pipeline.rules.words import fold, words
 
 MAX_NAME_CHARACTERS = 80
 MAX_NAME_WORDS = 8
 LETTERHEAD_LINES = 6
+# What OCR makes of a logo or of dirt before a name.
+SPECKS = " .,:;|*©®@=~-_‘'"
 
 LEGAL_FORM = re.compile(
     r"(?<=[\w)])[ ,]+(?:(?:g?GmbH|AG|SE)(?: (?:&|u\.) Co\.? ?(?:KG|OHG)(?:aA)?)?|GMBH|mbH|KG|KGaA|[Oo]HG|GbR"
@@ -24,18 +27,25 @@ INSTITUTION = re.compile(
     r"(amt|kasse|bank|werke?|versicherung(en)?|praxis|klinik(um)?|krankenhaus|kanzlei|verein|verband|schule|gymnasium"
     r"|universitat|gericht|verwaltung|apotheke|agentur|genossenschaft|kammer|institut|zentrum|behorde|ministerium|buro"
     r"|stiftung|autohaus|backerei|werkstatt|jobcenter|anwalte|beitragsservice)\b"
-    r"|^(stadt|gemeinde|landkreis|landeshauptstadt|aok|hotel|dr\.|city of|county of)\s"
+    r"|^(stadt|gemeinde|landkreis|landeshauptstadt|aok|hotel|labor|dr\.|city of|county of)\s"
     r"|\b(university|college|school|council|hospital|clinic|surgery|practice|insurance|association|associates|society"
     r"|department of|revenue|credit union|trust|agency|authority|solicitors|center|centre|services|utilities|group)\b"
 )
-SEPARATOR = re.compile(r"\s[-–—+*»«.°©=/]\s|\s?[·•|●▪∙]\s?|,\s(?!(?i:inc|llc|ltd))|\s\s")
+SEPARATOR = re.compile(r"\s[-–—+*»«.°©=/]\s|\s?[·•|●▪∙*]\s?|,\s(?!(?i:inc|llc|ltd))|\s\s")
 SENDER = re.compile(
-    r"(?i)(?:from|von|absender|abs\.|seller|supplier|verkäufer|lieferant|rechnungssteller|aussteller): *(\S.*)"
+    r"(?i)(?:(?:from|von|absender|abs\.|seller|supplier|verkäufer|lieferant|rechnungssteller|aussteller):"
+    r"|verkauft von|sold by:?) *(\S.*)"
 )
 RECIPIENT = re.compile(
     r"(an$|an:|to\b|herrn?|frau|firma|familie|eheleute|mr|mrs|ms|(bill|ship|sold|invoice)(ed)? to|attn|kunde|kaufer"
     r"|buyer|customer|empfanger|rechnungs(adresse|anschrift|empfanger))(?!\w)"
 )
+# A patient's line looks like a sender's but for the date in it.
+BORN = re.compile(r"\d\.\d\d?\.\d\d")
+# What OCR has joined to a name from the other side of the page.
+BESIDE = re.compile(r" (\d{3,}|\d\d?\.\d|Datum\b|Date\b).*")
+TILL = re.compile(r"\b[0-2]?\d:[0-5]\d\b")
+RECEIPT = re.compile(r"(?im)^\W*(summe|gesamt\w*|total|subtotal|zu zahlen)\b")
 ACCOUNT = re.compile(r"\b(iban|bic|blz|bankverbindung|konto|sort code|swift|amtsgericht|registergericht)\b")
 
 
@@ -62,6 +72,14 @@ def spelt_as_known(name: str, known: Sequence[str]) -> str:
     return name if name in known else _index(frozenset(known)).get(core(name), name)
 
 
+def is_reader(name: str, text: str) -> bool:
+    """Whether the name is that of the person whom the text addresses."""
+    greeted = {word for line in fold(text).splitlines() if SALUTATION.match(line) for word in words(line[:60])[2:6]}
+    addressed = re.search(rf"(?im)^(herrn|frau|mrs?|ms)\.?\s{re.escape(name)}\b", text)
+    is_person = not _organisation(name)
+    return is_person and bool(RECIPIENT.match(fold(name)) or addressed) and bool(greeted & set(words(name)))
+
+
 def core(name: str) -> tuple[str, ...]:
     """The words of a name without its legal form."""
     return tuple(word for word in words(name) if word not in LEGAL_WORDS)
@@ -75,31 +93,53 @@ def _index(known: frozenset[str]) -> dict[tuple[str, ...], str]:
 def _senders(sheet: Sheet) -> Iterator[str]:
     """Names that stand where a sender's does, the surest first."""
     for line in sheet.head[:20]:
-        if (named := SENDER.match(line.text)) and not named[1][0].isdigit():
+        if named := SENDER.match(line.text):
             name, _, address = named[1].partition("<")
-            yield (name.strip("\"' ") or address.strip("> "))[:MAX_NAME_CHARACTERS]
+            if "@" in named[1] and line in sheet.mail_headers:
+                yield (name.strip("\"' ") or address.strip("> "))[:MAX_NAME_CHARACTERS]
+            elif _is_name(name := SEPARATOR.split(name.strip())[0]) and not name[0].isdigit():
+                yield name
     # The small line above the address, which shows in an envelope's window.
     for line in sheet.head[:25]:
         name, *address = SEPARATOR.split(line.text)
-        is_one_line = len(address) >= 2 and POSTCODE.search(" ".join(address))
+        is_one_line = 2 <= len(address) <= 5 and POSTCODE.search(" ".join(address[1:])) and not BORN.search(line.text)
         if is_one_line and _is_name(name) and not RECIPIENT.match(line.folded):
             yield name
     for line in sheet.head[:LETTERHEAD_LINES]:
         if RECIPIENT.match(line.folded):
             break
-        if name := _organisation(SEPARATOR.split(line.text)[0]):
+        if name := _organisation(BESIDE.sub("", SEPARATOR.split(line.text.lstrip(SPECKS))[0])):
             yield name
         if POSTCODE.search(line.text):
             # The first address has ended, and the next is the reader's.
             break
+    top = BESIDE.sub("", sheet.lines[0].cells[0]) if sheet.lines else ""
     if sheet.closing is not None:
         for line in sheet.lines[sheet.closing + 1 : sheet.closing + 4]:
             name = re.sub(r"^(Ihre?|Your) ", "", line.cells[0])
             if not ACCOUNT.search(line.folded) and (name := _organisation(SEPARATOR.split(name)[0])):
                 yield name
             # A private letter has the same name at its top and under its text.
-            elif _is_name(line.text) and words(line.text) == words(sheet.lines[0].cells[0]):
+            elif _is_name(line.text) and words(line.text) == words(top):
                 yield line.text
+    if _is_name(top) and _is_letterhead(top, sheet):
+        yield top
+
+
+def _is_letterhead(top: str, sheet: Sheet) -> bool:
+    """Whether the first line names the sender: the reader is named further down, or it is a till's receipt."""
+    if not 1 < len(top.split()) < 6 or KIND.search(fold(top)) or RECIPIENT.match(fold(top)) or LABEL.search(fold(top)):
+        return False
+    if not all(word[0].isupper() or re.fullmatch("[a-zäöü&+]{1,3}", word) for word in top.split()):
+        return False
+    if any(RECIPIENT.match(line.folded) for line in sheet.head[1:12]) and not is_address(sheet.lines[1].text):
+        return True
+    addresses = [row for row, line in enumerate(sheet.lines) if POSTCODE.search(line.text)]
+    return (
+        sheet.salutation is None
+        and addresses in ([1], [2], [3])
+        and bool(TILL.search(sheet.text) and RECEIPT.search(sheet.text))
+    )
 
 
 def _own_lines(sheet: Sheet) -> Iterator[str]:
@@ -120,7 +160,7 @@ def _own_lines(sheet: Sheet) -> Iterator[str]:
 def _organisation(text: str) -> str:
     if form := LEGAL_FORM.search(text):
         text = text[: form.end()]
-    elif not INSTITUTION.search(fold(text)) or KIND.search(fold(text)):
+    elif not INSTITUTION.search(fold(text)) or KIND.search(fold(text)) or LABEL.search(fold(text)):
         return ""
     return text if _is_name(text) else ""
 

@@ -12,14 +12,17 @@ KIND = re.compile(
     r"|quittung|beleg|auszug|mitteilung|schein|police|zeugnis|urkunde|protokoll|bericht|befund|arztbrief|attest"
     r"|entlass(?:ungs)?brief|einladung|antrag|vollmacht|vereinbarung|nachweis|erklarung|voranschlag|bestellung"
     r"|widerspruch|einspruch|gutachten|kassenbon|ubersicht|information|anpassung|erhohung|anderung|anleitung|rezept"
-    r"|aufforderung|ankundigung|benachrichtigung|verordnung|bewerbung|beschluss|urteil|fahrkarte|anhorung|storno)"
+    r"|aufforderung|ankundigung|benachrichtigung|verordnung|bewerbung|beschluss|urteil|fahrkarte|anhorung|storno"
+    r"|liquidation|honorarnote|in sachen)"
     r"|invoice|receipt|statement|bill|reminder|notice|credit note|credit memo|delivery note|packing slip|quote"
     r"|quotation|estimate|confirmation|purchase order|agreement|contract|certificate|payslip|pay stub|pay advice"
     r"|remittance advice|report|minutes|memo|memorandum|summary|schedule|renewal|invitation|ticket|prescription"
     r"|assessment|lease|facture|factura|fattura|factuur|faktura|fatura)\b"
 )
 # What follows a kind's name where it only labels a field: "Invoice date", "Bill to", "Rechnung Nr.:".
-FIELD = re.compile(r"[ -]?(date|datum|to|an|address|period|total|amount|from|details|holder|start|end|term)\b")
+FIELD = re.compile(
+    r"[ -]?(date|datum|reference|to|an|address|period|total|amount|from|details|holder|start|end|term)\b"
+)
 NUMBER_FIELD = re.compile(r"[ -]?(no|nr|number|nummer|id|ref|#)\W*$")
 SENTENCE = re.compile(
     r"\b(wir|sie|ich|ist|sind|wird|werden|wurde|bitte|dank|diese[rs]?|we|you|is|are|was|will|has|have|please|this)\b"

@@ -9,10 +9,8 @@ class Claim(IntEnum):
 
     # A birth, a deadline, a period, another letter.
     NONE = 0
-    # At the end of a line, after words that say nothing about it.
-    TRAILING = 35
-    # When a form or a list was last changed, or when something was paid.
-    AS_OF = 45
+    # Nothing speaks for it or against it.
+    POSSIBLE = 45
     WITH_TIME = 55
     PRINTED = 60
     # In the heading: "Rechnung Nr. 17 vom ...".
@@ -28,7 +26,22 @@ class Claim(IntEnum):
     MAIL = 150
 
 
-# Words that make "date" another thing's date, before it and after it.
+# There is no end to the names for a document's own date, but the other dates are of a few sorts.
+OTHERS = re.compile(
+    # Births, and the starts of long things.
+    r"geb(urt|oren|\b)|\b(dob|d\.o\.b|born|birth|seit|since|hired?|join|enrol|opened|regist)|eintritt|zul(assung|\b)"
+    # What lies ahead.
+    r"|fallig|termin|frist|\bziel|zahlungsziel|ablauf|gultig|beginn|ende\b|austritt|nachste|spatest|\b(bis|ab|zum|per)\b"
+    r"|abbuch|einzug|valuta|wertstellung|stichtag|wirksam|kundig|\b(due|by|until|to|next|expir|valid|effective|start"
+    r"|end(s|ing)?\b|deadline|renew|required|estimated|expected|matur|commence|leaving|completion|hearing|appointment)"
+    # Periods, deliveries, stays and journeys.
+    r"|zeitraum|laufzeit|leistung|liefer|behandl|aufnahme|entlass|reise|flug|fahrt|umzug|\b(period|from|deliver|ship"
+    r"|service|supply|admi[st]|discharge|arriv|depart|check-|travel|flight|visit|move)"
+    # Other papers, and what they were about.
+    r"|\b(vom|dated|ihre?[mnrs]?|your|letzte|last|previous|original|received|loss|incident|accident)\b|eing(ang|eg|el)"
+    r"|schaden|unfall|\btat|antrag|ablesung"
+)
+# Words that make "date" the date of something.
 _WHOSE = (
     "due|birth|start|starting|end|ending|expiry|expiration|delivery|ship|shipping|shipment|dispatch|despatch|order"
     "|invoice|statement|bill|billing|payment|pay|paid|service|effective|renewal|issue|issuing|letter|document|notice"
@@ -36,63 +49,66 @@ _WHOSE = (
     "|appointment|hearing|arrival|departure|travel|booking|quote|quotation|estimate|collection|claim|loss|incident"
     "|commencement|termination|completion|maturity|review|registration|application|filing|visit|event|meeting|exam"
     "|test|reading|supply|tax|note|memo|check|check-in|check-out|move-in|sale|contract|agreement|policy|reminder|to"
-    "|creation|mailing|return|inspection|installation|clinic|sample|accident|original|previous|last|next|po"
+    "|creation|mailing|return|inspection|installation|clinic|sample|accident|original|previous|last|next|po|job|work"
+    "|run|process|processing|mail|release|decision|assessment|certificate|credit|debit|target|required|cancellation"
 )
 LABEL = re.compile(
     r"\b(?:"
-    r"(?:(?:ihre?[mnrs]?|unsere?[mnrs]?) )(?:zeichen\W{1,3}(?:\w+ )?)?\w+ vom|(?:your|our) (?:\w+ )(?:of|dated)"
-    r"|datum (?:de[rs]|ihre[rs]) \w+|(?:\w+- ?(?:und |/ ?)?)?\w*da[tl]u(?:m|rn)|\w+ (?:am|bis|ab|seit|zum|vom)"
-    rf"|(?:(?:{_WHOSE}) ){{0,3}}date"
-    r"(?: of (?:this |the |next |last )?\w+| (?:due|issued|paid|printed|received|sent|ordered|shipped))?"
-    r"|\w+ed (?:on|at)|tax point|(?:valid|pay|due|payable) (?:until|from|to|by|on|through)|as (?:of|at)"
-    r"|\w*(?:zeitraum|termin|beginn|ende|ablauf|frist|falligkeit|zahlungsziel|eintritt|austritt|laufzeit|eingang)"
-    r"|(?:geburts|schadens?|stich|liefer|buchungs|tat|zahl|unfall|leistungs|ausstellungs|aufnahme)tag|tag de[rs] \w+"
-    r"|fallig|geboren|geb|valuta|wertstellung|anreise|abreise|aufnahme|entlassung|erstzulassung|eingegangen|lieferung"
-    r"|stand|gesendet|erstellt|ausgestellt|gedruckt|sent|dated|issued|printed|generated|created|received|due|dob|d\.o\.b"
-    r"|born|period|expires|expiry|deadline|arrival|departure|check-in|check-out|admitted|discharged|since|fecha|data"
+    r"(?:ihre?[mnrs]?|unsere?[mnrs]?) (?:zeichen\W{1,3}(?:\w+ )?)?(?:\w+ vom|nachricht|schreiben|bestellung|auftrag)"
+    r"|(?:your|our) \w+ (?:of|dated)|(?:datum|tag) (?:de[rs]|ihre[rs]) \w+|(?:\w+\.?- ?)?\w*da[tl]u(?:m|rn)"
+    r"|\w+(?:t|en|ig|bar|ung|me) am|\w+ (?:bis|ab|seit|zum|vom)|(?:[a-z]+ ?- ?)?[a-z]+\.-dat"
+    rf"|(?:(?:{_WHOSE}) ){{1,3}}date"
+    r"|date(?: of (?:this |the |next |last )?\w+| (?:due|sent|paid|[a-z]+ed)\b)?"
+    r"|\w+ed (?:on|at|by)|tax point|(?:valid|pay|due|payable) (?:until|from|to|by|on|through)|as (?:of|at)"
+    r"|\w*(?:zeitraum|termin|beginn|ende|ablauf|frist|falligkeit(?:en)?|zahlungsziel|eintritt|austritt|laufzeit)"
+    r"|(?:geburts|schadens?|stich|liefer|buchungs|tat|zahl|unfall|leistungs|ausstellungs|aufnahme)?tag"
+    r"|fallig|geboren|geb|valuta|wertstellung|anreise|abreise|aufnahme|entlassung|erstzul(?:assung)?|\w*eingang"
+    r"|eingegangen|lieferung|(?<!-)stand|gesendet|erstellt|ausgestellt|gedruckt|ausgang|sent|dated|issued|printed"
+    r"|generated|created|received|due|dob|d\.o\.b|born|period|expires|expiry|deadline|arrival|departure|check-in"
+    r"|check-out|admitted|discharged|since|fecha|data"
     r")\b"
 )
-PLAIN = re.compile(r"(\w+-)?da[tl]u(m|rn)|date|dated|sent|date sent|gesendet( am)?|fecha|data|unser datum")
+PLAIN = re.compile(r"da[tl]u(m|rn)|date|dated|sent|date sent|gesendet( am)?|fecha|data")
 ISSUED = re.compile(
-    r"(ausstell|ausfertig|brief|beleg|dokument|schreib|bescheid|bon)\w*-? ?(datum|tag)|ausgestellt( am)?"
+    r"(ausstell|ausfertig|brief|beleg|dokument|schreib|bescheid|bon)\w*(datum|tag)|(ausgestellt|ausgefertigt)( am)?"
     r"|(datum|tag) de[rs] (ausstellung|schreibens|bescheid\w*)|(issue|issuing|letter|document|notice|mailing) date"
-    r"|date (of (this )?(issue|issuance|letter|notice)|issued)|issued( on| at)?"
+    r"|date (of (this )?(issue|issuance|letter|notice)|issued|mailed)|issued( on| at)?"
 )
 PRINTED = re.compile(
-    r"(druck|erstell|abrechnungs|auszugs|berichts|befund)\w*-? ?datum|(erstellt|gedruckt)( am)?|tax point( date)?"
-    r"|(print|creation|report|statement) date|date printed"
-    r"|(printed|generated|created|prepared|signed|dictated|typed)( on)?"
-)
-AS_OF = re.compile(
-    r"stand|as (of|at)|kaufdatum|(pay|payment|purchase|transaction|sale) date|date (paid|of purchase)|paid on"
+    r"(druck|erstell|abrechnungs|auszugs|berichts|befund|ausgabe|ausgangs)\w*datum|tag|ausgang"
+    r"|(erstellt|gedruckt|verfasst|geschrieben|gefertigt|freigegeben|unterschrieben|unterzeichnet)( am)?"
+    r"|tax point|(print|creation|report|statement|run) date"
+    r"|(date )?(printed|generated|created|prepared|signed|dictated|typed|written)( on)?"
 )
 INVOICE = re.compile(
-    r"(rechnungs?|rechn|re|rg|faktura|factuur)\W{0,2}(\w+- ?(und |/ ?)?|/ ?\w+|und \w+)?datum|datum der rechnung"
-    r"|(tax )?(invoice|bill|billing) date|date of invoice"
+    r"(rechnungs?|rechn|re|rg|faktura|factuur)dat(um)?|datum der rechnung|(tax )?(invoice|bill|billing) date"
+    r"|date of (invoice|bill)"
 )
+NAMED = re.compile(r"(\w+)datum|(?:\w+ )??(\w+(?: note)?) date|(?:datum de[rs]|date of) (\w+)")
 # Documents that quote the date of an invoice.
-FOLLOW_UP = re.compile(r"mahnung|erinnerung|gutschrift|storno|widerspruch|reminder|credit|notice|remittance")
+FOLLOW_UP = re.compile(r"mahnung|erinnerung|gutschrift|storno|widerspruch|einspruch|reminder|credit|notice|remittance")
 # Fields that are often left empty, or filled with something other than one date.
 OPTIONAL = re.compile(r"(ihr|unser|your|our)\w* |.*(zeitraum|period|laufzeit|zahlungsziel|frist|austritt|lieferung)$")
 # Where a label's word differs from the heading's.
-STEMS = {"bestell": "bestellung", "liefer": "lieferschein", "auftrags": "auftragsbestatigung", "mahn": "erinnerung"}
+STEMS = {"mahn": "erinnerung", "po": "order", "order": "confirmation", "quotation": "quote", "quote": "quotation"}
 
 
 def claim_of(label: str, kind: str) -> Claim:
-    """For a label that LABEL matched, in a document whose heading names this kind."""
+    """For the words before a date, in a document whose heading names this kind."""
+    label = re.sub(r"\.? ?- ?(?=dat)", "", label)
     if PLAIN.fullmatch(label):
         return Claim.PLAIN
     if ISSUED.fullmatch(label):
         return Claim.ISSUED
     if INVOICE.fullmatch(label):
         if FOLLOW_UP.search(kind):
-            return Claim.NONE
+            return Claim.POSSIBLE if re.search("gutschrift|credit|storno", kind) else Claim.NONE
         return Claim.KIND if re.search("rechnung|invoice|bill|^$", kind) else Claim.HEADING
-    if named := re.fullmatch(r"(\w{4,})-? ?datum|(?:\w+ )??(\w+(?: note)?) date|(?:datum de[rs]|date of) (\w+)", label):
+    if named := NAMED.fullmatch(label):
         stem = named[1] or named[2] or named[3]
-        if stem.removesuffix("s") in kind or STEMS.get(stem, "?") in kind:
-            # A delivery note is not always written on the day of delivery, nor a contract on the day it starts.
-            return Claim.PRINTED if stem in ("liefer", "delivery", "renewal", "auftrags", "vertrags") else Claim.KIND
+        if (len(stem) > 3 and stem.removesuffix("s") in kind) or STEMS.get(stem, "?") in kind:
+            # A delivery note is not always written on the day of delivery, nor a confirmation on that of the order.
+            return Claim.PRINTED if OTHERS.search(label) or stem in ("auftrags", "vertrags", "order") else Claim.KIND
     if PRINTED.fullmatch(label):
         return Claim.PRINTED
-    return Claim.AS_OF if AS_OF.fullmatch(label) or re.fullmatch("bestelldatum|order date", label) else Claim.NONE
+    return Claim.NONE if OTHERS.search(label) else Claim.POSSIBLE

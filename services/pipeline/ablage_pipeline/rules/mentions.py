@@ -1,47 +1,49 @@
-"""The dates on a sheet, each judged by the words in its own line."""
+"""The dates on a sheet, each judged by the words around it."""
 
 import datetime
 import re
 from dataclasses import dataclass
 
 from ablage_pipeline.rules.kinds import SENTENCE, Heading
-from ablage_pipeline.rules.labels import FOLLOW_UP, LABEL, Claim, claim_of
+from ablage_pipeline.rules.labels import FOLLOW_UP, LABEL, OTHERS, Claim, claim_of
 from ablage_pipeline.rules.sheet import GAP, Line, Sheet
 from ablage_pipeline.rules.spellings import Spelling, spellings
 from ablage_pipeline.rules.words import fold
 
 # Past so many it is a ledger, of which only the last lines are still of interest.
-MAX_MENTIONS = 80
+MAX_MENTIONS = 60
 LAST_LINES = 8
+MAX_IN_A_LINE = 6
 
 WEEKDAY = re.compile(
     r"\b((mon|diens|donners|frei|sams|sonn)tag|mittwoch|(mon|tues|wednes|thurs|fri|satur|sun)day"
     r"|mon|tue|wed|thu|fri|sat|sun|mo|di|mi|do|fr|sa|so)\b[., ]*(den |der |the )?$"
 )
-# What may stand between a label and its value.
-FILLER = re.compile(
-    r"(?: ?\([^)]{0,20}\)| ?(?:/|und|and|&) ?(?:uhrzeit|zeit|time|date|datum|tax point))?[\s:;.,|=_'‘-]*"
-)
-PLACE = re.compile(
-    r"(?:^|\s)(?:[A-ZÄÖÜ][^\s,\d]+(?: (?:am|an der|im|ob der|[ai]\. ?(?:d\. ?)?)? ?[A-Z(][^\s,\d]+)?)"
-    r"(?:, ?(?:den|am|d\.|dem|le|op|il|dnia|a)?|[.;]? den) ?$"
-)
-PERSON = re.compile(
-    r"\b(herrn?|frau|patient\w*|name|kind|versicherte\w*|mitarbeiter\w*|mr|mrs|ms|re|betr\w*)\b[.:]|\*\s*$"
-)
+# What may stand between a label and its value: a remark, a second label, punctuation.
+FILLER = re.compile(r"(?: ?\([^)]{0,30}\)|-? ?(?:/|=|und|and|&) ?[a-z-]+(?: date| point)?)?[\s:;.,|=_'‘-]*")
+PLACE = re.compile(r"(?:^|\s)[A-ZÄÖÜ(][^\s,\d]+(?:, ?(?:den|am|d\.|dem|le|op|il|dnia|a)?|[.;]? den) {0,2}$")
+PERSON = re.compile(r"\b(patient\w*|name|kind|versicherte\w*|mitarbeiter\w*|schuler\w*|student|re|betr\w*|fur)[.:]")
 PREPOSITION = re.compile(
-    r"\b(vo[mn]|am|bis|ab|seit|zum|dem|den|per|fur|und|of|on|by|from|to|until|till|since|dated|before|after|the|and"
-    r"|through|effective|ending|ended|ends|starts|for|is|was)\W{0,2}$"
+    r"\b(vo[mn]|am|bis|ab|seit|zum|dem|den|per|fur|und|spatestens|of|on|by|from|to|until|till|since|dated|before|after"
+    r"|the|and|through|effective|ending|ended|ends|starts|for|is|was)\W{0,2}$"
 )
-_TO = r" ?(?:-|–|—|bis(?: zum)?|to|through|until) ?"
-RANGE_BEFORE = re.compile(rf"(\d\d?\.(\d\d?\.(\d\d|\d{{4}})?)?|[/ ](19|20)\d\d|\d/\d\d?|[a-z]{{3}} \d\d?|^\d\d?){_TO}$")
-RANGE_AFTER = re.compile(rf"{_TO}(\d\d?[./ ]|\d{{4}}-|[a-z]{{3,9}}\.? \d|$)")
+_TO = r" {0,2}(?:-|–|—|bis(?: zum)?|to|through|until) {0,2}"
+RANGE_BEFORE = re.compile(
+    rf"(\d\d?\.(\d\d?\.(\d\d|\d{{4}})?)?|[/ -](19|20)\d\d|\d[/-]\d\d?|[a-z]{{3}} \d\d?|^\d\d?){_TO}$"
+)
+RANGE_AFTER = re.compile(rf"(?!-\S){_TO}(\d\d?[./ ]|\d\d?(st|nd|rd|th)|\d{{4}}-|[a-z]{{3,9}}\.? \d|$)|[-–]\d\d?[./]")
 TIME = re.compile(r"(?<![\d.:])[0-2]?\d:[0-5]\d\b")
 AMOUNT = re.compile(r"\d[.,]\d\d\b(?![.,/]\d)")
-APPOINTMENT = re.compile(r"\W*(uhrzeit|zeit|beginn|ort|raum|time|venue|location|place|room)\b")
-MADE = re.compile(r"\b(agreement|contract|lease|deed)\b.{0,40}\b(made|entered into|dated)( on| as of)?( this| the)? $")
+APPOINTMENT = re.compile(r"\W*(uhrzeit|zeit|beginn|ort|raum|time|venue|location|place|room)\b(?!, datum)")
+# Sentences in which a document dates itself.
+THIS = re.compile(r"\b(this|diese[rs]?)\b")
+MADE = re.compile(
+    r"\b(made|entered into|dated|issued|generated|printed|prepared|signed|executed|produced)( on| as of)?( this| the)? $"
+)
+MADE_AFTER = re.compile(r"( um [\d:.]+( uhr)?)?( \w+)? (erstellt|ausge(stell|fertig)t|gedruckt|erzeugt|geschlossen)\b")
 # What may stand between a heading's kind and its date.
-HEADING_DATE = re.compile(r"[^,;]{0,45}\b(vom|dated|of|from|du|del?) $")
+HEADING_DATE = re.compile(r"[^;]{0,60}\b(vom|dated|of|from|du|del?):? {1,2}$")
+REFERS = re.compile(r"\b(ihre?[mnrs]?|unsere?[mnrs]?|your|our|zu[rm]?|gegen|fur|for|to|uber|re|aus)\b|zeit|period")
 
 
 @dataclass
@@ -57,86 +59,99 @@ def mentions_in(sheet: Sheet, heading: Heading | None, received: datetime.date) 
     mentions: list[Mention] = []
     for row, line in enumerate(sheet.lines):
         if len(mentions) < MAX_MENTIONS or row >= len(sheet.lines) - LAST_LINES:
-            mentions += [_read(sheet, row, spelling, heading) for spelling in spellings(line.text, received)]
+            found = spellings(line.text, received)[:MAX_IN_A_LINE]
+            for spelling in found:
+                before = WEEKDAY.sub("", fold(line.text[: spelling.start][-110:]))
+                after = fold(line.text[spelling.end :][:80])
+                claim = _stated(sheet, row, before, after, line.text[: spelling.start], heading)
+                is_open = claim is None
+                claim = _unstated(sheet, row, before, after, len(found)) if claim is None else claim
+                mentions.append(
+                    Mention(row, spelling, Claim.NONE if is_appointment(sheet, row, claim) else claim, is_open)
+                )
     return mentions
 
 
-def _read(sheet: Sheet, row: int, spelling: Spelling, heading: Heading | None) -> Mention:
-    """Judge a date by its own line."""
-    line = sheet.lines[row]
-    lead = line.text[: spelling.start]
-    before, after = WEEKDAY.sub("", fold(lead[-90:])), fold(line.text[spelling.end :])
-    rest = after.split(GAP)[0].strip(" .,|")
+def is_appointment(sheet: Sheet, row: int, claim: int) -> bool:
+    """Whether a letter's body sets the date beside a time or a place."""
+    if sheet.salutation is None or row <= sheet.salutation or claim > Claim.PLAIN or claim == Claim.PRINTED:
+        return False
+    near = sheet.lines[row - 1 : row + 3]
+    return bool(TIME.search(sheet.lines[row].text)) or any(APPOINTMENT.match(line.folded) for line in near)
 
-    def mention(claim: Claim, open: bool = False) -> Mention:
-        return Mention(row, spelling, claim, open)
 
-    if RANGE_BEFORE.search(before.replace(GAP, " ")) or RANGE_AFTER.match(after.replace(GAP, " ")):
-        return mention(Claim.NONE)
-    if MADE.search(before):
-        return mention(Claim.PRINTED)
-    if heading and heading.line is line and _dates_heading(before, heading):
-        return mention(Claim.HEADING)
-    if label := _label_ending(before):
-        claim = claim_of(label[0], heading.kind if heading else "")
+def _stated(sheet: Sheet, row: int, before: str, after: str, lead: str, heading: Heading | None) -> Claim | None:
+    """What the words say about a date, if they say anything. `lead` is `before` as it was written."""
+    line, above = sheet.lines[row], sheet.lines[row - 1] if row else None
+    kind = heading.kind if heading else ""
+    cell = before.rstrip().split(GAP)[-1]
+    if RANGE_BEFORE.search(before) or RANGE_AFTER.match(after):
+        return Claim.NONE
+    if THIS.search(before) and (MADE.search(before) or MADE_AFTER.match(after)):
+        return Claim.PRINTED
+    if heading and _dates_heading(f"{above.folded} {before}" if above is heading.line else before, heading, line):
+        return Claim.HEADING
+    if labels := [label for label in LABEL.finditer(before) if FILLER.fullmatch(before, label.end())]:
+        claim = max(claim_of(label[0], kind) for label in labels)
+        ahead = before[: labels[0].start()].split(GAP)[-1]
         if claim == Claim.PLAIN and line in sheet.mail_headers:
-            return mention(Claim.MAIL)
-        in_sentence = SENTENCE.search(before.split(GAP)[-1]) and ":" not in before[label.end() :]
-        refers = label[0] == "dated" and before[: label.start()].split(GAP)[-1].strip()
-        if (in_sentence and claim != Claim.ISSUED) or refers or is_appointment(sheet, row):
-            return mention(Claim.NONE)
-        return mention(claim)
-    if PLACE.search(lead[-90:]) and before.endswith(fold(lead[-3:])) and len(rest.split()) <= 2:
-        other = SENTENCE.search(before) or PERSON.search(before.split(GAP)[-1]) or before.count(",") > 1
-        return mention(Claim.NONE if other else Claim.PLACE)
-    if (
-        PREPOSITION.search(before.split(GAP)[-1])
-        or before.rstrip().endswith((":", "*", "("))
-        or SENTENCE.search(line.folded)
-    ):
-        return mention(Claim.NONE)
+            return Claim.MAIL
+        if SENTENCE.search(cell) and ":" not in before[labels[0].end() :] and labels[0][0] != "datum":
+            return Claim.NONE
+        if claim == Claim.POSSIBLE or re.search(r"[A-Za-z] dated?\W*$", lead):
+            # "Your letter dated", "Survey date". A capital would start a label of its own.
+            return Claim.NONE if OTHERS.search(" ".join(cell.split()[-3:])) else Claim.POSSIBLE
+        # "Ihr Schreiben, Datum", "Reisepass, ausgestellt am".
+        return Claim.POSSIBLE if re.search(r"\b(ihre?|your) \w+,? $|ausweis|pass\b|passport", ahead) else claim
+    place = PLACE.search(lead[-60:][: len(lead[-60:]) - _weekday_length(lead)])
+    if place and len(after.split(GAP)[0].split()) <= 2 and not SENTENCE.search(cell):
+        return Claim.NONE if PERSON.search(cell) else Claim.POSSIBLE if cell.count(",") > 1 else Claim.PLACE
+    if PREPOSITION.search(cell) or cell.endswith("*") or (SENTENCE.search(cell) and len(cell.split()) > 3):
+        return Claim.NONE
+    if cell.endswith((":", "(")):
+        return Claim.NONE if OTHERS.search(" ".join(cell.split()[-3:])) or PERSON.search(cell) else Claim.POSSIBLE
+    return Claim.NONE if not cell and above and _runs_on(above) else None
+
+
+def _unstated(sheet: Sheet, row: int, before: str, after: str, dates_in_line: int) -> Claim:
+    """What its place on the page says about a date."""
+    line, rest = sheet.lines[row], after.split(GAP)[0].strip(" .,|")
+    cell = before.rstrip().split(GAP)[-1]
+    if OTHERS.search(" ".join(cell.split()[-2:])) or SENTENCE.search(rest) or PERSON.search(cell):
+        return Claim.NONE
+    if TIME.search(after[:14]) or TIME.search(before[-14:]):
+        return Claim.NONE if "fax" in line.folded else Claim.WITH_TIME
+    if AMOUNT.search(after) or len(rest.split()) > 5:
+        return Claim.NONE
     above = sheet.lines[row - 1] if row else None
-    if not before.strip() and above and _runs_on(above) and not is_appointment(sheet, row):
-        return mention(
-            Claim.HEADING
-            if heading and heading.line is above and _dates_heading(above.folded + " ", heading)
-            else Claim.NONE
-        )
-    if TIME.search(line.text):
-        return mention(Claim.NONE if "fax" in line.folded or is_appointment(sheet, row) else Claim.WITH_TIME, open=True)
-    if AMOUNT.search(after) or len(rest.split()) > 3:
-        return mention(Claim.NONE, open=True)
-    alone = not rest and not before.split(GAP)[-1].strip(" |")
-    return mention(Claim.ALONE if alone else Claim.TRAILING if len(rest) < 12 else Claim.NONE, open=True)
+    # A word or two right above it may be a label that is not known.
+    is_value = above and above.block == line.block and len(above.text.split()) < 3 and not re.search(r"\d", above.text)
+    alone = not rest and not before.split(GAP)[-1].strip(" |") and dates_in_line == 1
+    return Claim.ALONE if alone and not is_value and not (cell and len(cell.split()) < 3) else Claim.POSSIBLE
 
 
-def _label_ending(before: str) -> re.Match[str] | None:
-    return next((label for label in LABEL.finditer(before) if FILLER.fullmatch(before, label.end())), None)
+def _weekday_length(lead: str) -> int:
+    weekday = WEEKDAY.search(lead[-30:].lower())
+    return len(weekday[0]) if weekday else 0
 
 
-def _dates_heading(before: str, heading: Heading) -> bool:
+def _dates_heading(before: str, heading: Heading, line: Line) -> bool:
     """Whether the date is that of the kind itself, and not of something that the heading refers to."""
-    lead, _, between = before.partition(heading.kind)
-    refers = re.search(
-        r"\b(ihre?[mnrs]?|unsere?[mnrs]?|your|our|zu[rm]?|gegen|fur|for|to|uber|re|des|der)\b", lead + between
-    )
-    other_kind = FOLLOW_UP.search(heading.kind) and re.search("rechnung|invoice|bescheid", between)
+    # The document's number may stand apart from the heading: "Rechnungsnummer 17 vom ...".
+    number = re.match(r"(\w+?)s?-?(nummer|nr)\b", line.folded)
+    if number and (number[1] in heading.kind or (number[1] == "rechnung" and not FOLLOW_UP.search(heading.kind))):
+        return bool(HEADING_DATE.fullmatch(before[-40:]))
+    lead, kind, between = before.partition(heading.kind)
+    if not kind or (line is not heading.line and not re.match("vom |dated ", line.folded)):
+        return False
+    other_kind = FOLLOW_UP.search(kind) and re.search("rechnung|invoice|bescheid|vertrag", between)
+    refers = REFERS.search(lead) or (REFERS.search(between) and not re.search(r"\d{4}\b.{0,25}$", between))
     return bool(HEADING_DATE.fullmatch(between)) and not refers and not other_kind and "zeit" not in between
 
 
 def _runs_on(above: Line) -> bool:
     """Whether the line is a sentence that goes on in the next."""
-    return (
-        len(above.text.split()) > 4
-        and bool(SENTENCE.search(above.folded) or len(above.text) > 60)
-        and bool(PREPOSITION.search(above.folded) or above.text.endswith(":"))
-    )
-
-
-def is_appointment(sheet: Sheet, row: int) -> bool:
-    """Whether a letter's body sets the date beside a time or a place."""
-    if sheet.salutation is None or row < sheet.salutation:
-        return False
-    return bool(TIME.search(sheet.lines[row].text)) or any(
-        APPOINTMENT.match(line.folded) for line in sheet.lines[row - 1 : row + 3]
+    is_prose = len(above.text.split()) > 4 and (SENTENCE.search(above.folded) or len(above.text) > 60)
+    return bool(
+        is_prose and (PREPOSITION.search(above.folded) or above.text.endswith(":")) and not LABEL.match(above.folded)
     )

@@ -3,15 +3,17 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from typing import Self
 
+from ablage_pipeline.rules.columns import rejoined
 from ablage_pipeline.rules.words import fold, tidy
 
 # A dense page has about 5,000 characters. Columns that are laid out with spaces take three times as many.
 OPENING_CHARACTERS = 7000
 ENDING_CHARACTERS = 1500
 PADDING = 3
-MAX_LINES = 300
+MAX_ROWS = 400
 MAX_LINE_CHARACTERS = 400
 # A first page with less is a cover, or the back of a sheet.
 COVER_CHARACTERS = 80
@@ -70,24 +72,21 @@ class Sheet:
     def of(cls, text: str) -> Self:
         start = found.start() if (found := re.search(r"\S", text)) else 0
         opening = text[start : start + PADDING * OPENING_CHARACTERS]
-        lines: list[Line] = []
-        read = size = block = 0
-        first_page = True
+        rows: list[str] = []
+        read = size = first_rows = 0
         for row in opening.splitlines(keepends=True):
-            if size > OPENING_CHARACTERS or len(lines) >= MAX_LINES:
+            if size > OPENING_CHARACTERS or len(rows) >= MAX_ROWS:
                 break
-            read += len(row)
-            if cleaned := _clean(row):
-                lines.append(Line(cleaned, fold(cleaned), block, first_page))
-                size += len(cleaned)
-            block += not cleaned or row.endswith("\f")
-            first_page &= not (row.endswith("\f") and size > COVER_CHARACTERS)
+            rows.append(_clean(row))
+            read, size = read + len(row), size + len(rows[-1])
+            if row.endswith("\f") and size > COVER_CHARACTERS:
+                first_rows = first_rows or len(rows)
         # The first of these rows may have lost its beginning.
-        for row in text[max(start + read, len(text) - ENDING_CHARACTERS) :].splitlines()[1:][-MAX_LINES // 5 :]:
-            if cleaned := _clean(row):
-                lines.append(Line(cleaned, fold(cleaned), block + 1, first_page=False))
-            block += not cleaned
-        return cls(lines)
+        ending = text[max(start + read, len(text) - ENDING_CHARACTERS) :].splitlines()[1:][-MAX_ROWS // 5 :]
+        first_rows = first_rows or len(rows)
+        first = _blocks(rows[:first_rows])
+        blocks = first + _blocks([*rows[first_rows:], "", *map(_clean, ending)])
+        return cls([Line(row, fold(row), n, n < len(first)) for n, block in enumerate(blocks) for row in block])
 
     @cached_property
     def text(self) -> str:
@@ -118,6 +117,10 @@ class Sheet:
 
 def is_address(text: str) -> bool:
     return bool(POSTCODE.search(text) or STREET.search(fold(text)))
+
+
+def _blocks(rows: list[str]) -> list[list[str]]:
+    return [block for block in rejoined([list(run) for filled, run in groupby(rows, bool) if filled], GAP) if block]
 
 
 def _clean(row: str) -> str:

@@ -45,11 +45,14 @@ DAY_FIRST = re.compile(
     rf"\.? ?[,/-]? {{0,2}}(?:de |['’])?{_YEAR}{_END}"
 )
 MONTH_FIRST = re.compile(rf"\b{_MONTH}[./-]? {{0,2}}(?P<day>{_N}{{1,2}}){_ORDINAL} ?[,./ -] {{0,2}}['’]?{_YEAR}{_END}")
+SHORT_YEAR = re.compile(r"[a-zA-Z][/-]\d|['’]\d")
 TWO_DIGITS = re.compile(r"\d\d")
 DAY_FIRST_COUNTRY = re.compile(
     r"[£€₹]|\b(GBP|EUR|CHF|AUD|NZD|INR|GmbH|IBAN|ABN|(?i:United Kingdom|Ireland|Australia|New Zealand|India|Malaysia"
     rf"|Singapore|Germany|Sdn\.? Bhd|sort code))\b|{UK_POSTCODE.pattern}"
 )
+# The rows of an American statement.
+MONTH_AND_DAY = re.compile(r"(?m)^(?:0[1-9]|1[0-2])/(?:1[3-9]|2\d|3[01])(?![/\d])")
 FORMAT_HINT = re.compile(r"(?i)\b(?:(?P<day>dd|tt)[./-]mm|mm[./-]dd)[./-](yy|jj)")
 
 
@@ -83,6 +86,8 @@ def settle(spelling: Spelling, others: list[Spelling], text: str, language: str)
     if not spelling.day_first or not spelling.month_first or spelling.day_first == spelling.month_first:
         return spelling.readings
     orders = {bool(o.day_first) for o in others if o.mark == spelling.mark and not (o.day_first and o.month_first)}
+    if spelling.mark == "/" and len(MONTH_AND_DAY.findall(text)) > 1:
+        orders.add(False)
     if hint := FORMAT_HINT.search(text):
         orders = {bool(hint["day"])}
     if not orders:
@@ -111,7 +116,9 @@ def _candidates(line: str, received: datetime.date) -> Iterator[Spelling]:
         position = 0
         while named := pattern.search(line, position):
             position = named.start() + 1
-            if number := MONTHS.get(fold(named["month"])):
+            # "May 13 - 19" is a week, and "May 13, 14 and 15" a list.
+            is_days = pattern is MONTH_FIRST and len(named["year"]) == 2 and not SHORT_YEAR.search(line, *named.span())
+            if not is_days and (number := MONTHS.get(fold(named["month"]))):
                 yield Spelling(*named.span(), _date(named["year"], str(number), named["day"], received))
 
 

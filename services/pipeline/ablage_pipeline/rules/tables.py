@@ -38,11 +38,7 @@ def label_from_above(sheet: Sheet, mentions: list[Mention], kind: str) -> None:
     for labels, values in _runs(sheet, mentions, kind):
         if labels:
             for value, claim in zip(values, _claims(sheet, labels, values), strict=False):
-                value.claim = Claim.NONE if is_appointment(sheet, value.row) else claim
-        else:
-            for value in values:
-                if value.row and value.spelling.start == 0 and sheet.lines[value.row - 1].text.endswith(":"):
-                    value.claim = Claim.NONE
+                value.claim = Claim.NONE if is_appointment(sheet, value.row, claim) else claim
 
 
 def _runs(sheet: Sheet, mentions: list[Mention], kind: str) -> Iterator[tuple[list[Label], list[Mention]]]:
@@ -60,6 +56,11 @@ def _runs(sheet: Sheet, mentions: list[Mention], kind: str) -> Iterator[tuple[li
                 labels, values = [], []
             labels = [label for label in labels if values or row - label.row <= REACH]
             values += open_rows[row]
+            # A label that has its value right under it owes nothing to the labels in other blocks.
+            own = [label for label in labels if sheet.lines[label.row].block == sheet.lines[row].block]
+            if row + 1 not in open_rows and len(own) == len(values) and all(label.row == row - 1 for label in own):
+                yield own, values
+                labels, values = [], []
         elif row not in dated and (found := _labels_in(sheet.lines[row], row, kind)):
             if values:
                 yield labels, values
@@ -74,13 +75,21 @@ def _labels_in(line: Line, row: int, kind: str) -> list[Label]:
     is_prose = line.text.endswith(".") or 2 * sum(word[0].islower() for word in words) > len(words)
     if (is_prose and SENTENCE.search(line.folded)) or SALUTATION.match(line.folded) or CLOSING.match(line.folded):
         return []
-    # A column that is headed "Datum" may be a ledger's, so the same word beside a date counts for a little more.
     labels = [
-        Label(row, found[0], max(claim_of(found[0], kind) - 2, 0), len(line.folded) - found.end() < 2)
+        Label(row, found[0], _under(claim_of(found[0], kind), line), len(line.folded) - found.end() < 2)
         for found in LABEL.finditer(line.folded)
         if not HAS_VALUE.match(line.folded, found.end())
     ]
+    if is_prose and 3 * sum(len(label.text) for label in labels) < len(line.text):
+        return []
     return [*labels, Label(row, "", Claim.PLACE, ends_line=True)] if PLACE.search(line.text) else labels
+
+
+def _under(claim: Claim, head: Line) -> int:
+    """A column that is headed "Datum" may be a ledger's, so the same word beside a date counts for more."""
+    if claim != Claim.PLAIN:
+        return claim
+    return Claim.POSSIBLE if LEDGER.search(head.folded) else claim - 2
 
 
 def _claims(sheet: Sheet, labels: list[Label], values: list[Mention]) -> list[int]:
@@ -93,6 +102,9 @@ def _claims(sheet: Sheet, labels: list[Label], values: list[Mention]) -> list[in
         # The nearest labels are the likeliest, unless the run begins with the document's own date.
         return claims[: len(values)] if claims[0] > Claim.ALONE else claims[-len(values) :]
     first, last = labels[0], labels[-1]
+    if not any(claims) and (surplus > 1 or values[0].row == values[-1].row):
+        # A list of due dates.
+        return [Claim.NONE] * len(values)
     if values[-1].row - values[0].row < len(values) or surplus > 1:
         around = " ".join(line.folded for line in sheet.lines[max(first.row - 1, 0) : values[-1].row + 8])
         if values[0].row != values[-1].row and len(labels) <= 2 and (surplus > 1 or LEDGER.search(around)):

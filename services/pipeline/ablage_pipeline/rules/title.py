@@ -1,14 +1,12 @@
 """A title as a person would write it: the subject line, or the kind of document and its number."""
 
 import re
-from collections.abc import Iterator
-from itertools import groupby
 from pathlib import PurePosixPath
 
 from ablage_pipeline.rules.correspondent import LEGAL_FORM
 from ablage_pipeline.rules.kinds import KIND, SENTENCE, Heading, heading_of
 from ablage_pipeline.rules.labels import LABEL
-from ablage_pipeline.rules.sheet import POSTCODE, Line, Sheet, is_address
+from ablage_pipeline.rules.sheet import POSTCODE, STREET, Line, Sheet, is_address
 from ablage_pipeline.rules.words import fold, shorten, words
 
 MAX_CHARACTERS = 100
@@ -26,9 +24,14 @@ NOT_SUBJECT = re.compile(
     r"|^[\w ./-]{0,20}(nummer|nr|number|no|zeichen|ref|reference|id)\b\.?:?( +\S*\d.*)?$"
 )
 FIELD = re.compile(r"[^:]{1,28}:( +\S+){0,3}$")
-CALENDAR = re.compile(r"\d\S* \w+,? \d{4}|\w+ \d\S* \d{4}|\w+(day|tag),")
+CALENDAR = re.compile(
+    r"\d\S* \w+,? \d{4}|\w+ \d\S* \d{4}|\w+(day|tag),|^(\w+, )?im \w+ \d{4}$|^[\w ]{1,25},(?= \w+ \d| \d)"
+)
 WORD = re.compile(r"[^\W\d_]{4,}")
 NUMBER = re.compile(r"[ :.#]*([A-Z]{0,5}[-/ ]?\d[\w/-]{2,24})(?![.,]\d)(?:\s|$)")
+TRAILING_DATE = re.compile(
+    r" (vom|dated|issued (at|on)|Datum:?|Date:?) .*\d.*|(?<=\d) \d\d\.\d\d\.\d{4}\b(?! ?(-|–|bis)).*"
+)
 SLASHED_DATE = re.compile(r"\d\d?/\d\d?/\d+|\d{4}-\d\d-\d\d")
 # What scanners, cameras and downloads call their files.
 IDLE_WORDS = frozenset(
@@ -40,6 +43,12 @@ IDLE_WORDS = frozenset(
     )
 )
 SMALL_WORDS = ("für", "über", "und", "der", "des", "zur", "zum", "von", "of", "for", "and", "to", "the")
+# Private letters often have no subject line, and say in their first sentence what they are.
+DEEDS = {
+    "Kündigung": re.compile(r"\b(kündigen? (ich|wir)|(ich kündige|wir kündigen) (hiermit|mein|unser|de[nr]|das))"),
+    "Widerspruch": re.compile(r"\b(Widerspruch ein\b|widerspreche ich)"),
+    "Bewerbung": re.compile(r"\b(bewerbe (ich )?mich)"),
+}
 LETTER = {"de": "Schreiben", "en": "Letter"}
 FROM = {"de": "von", "en": "from"}
 
@@ -50,6 +59,7 @@ def title_of(sheet: Sheet, filename: str, language: str, correspondent: str) -> 
     heading = heading_of(sheet)
     if heading and (not title or words(title) == words(heading.text)):
         title = _numbered(heading, sheet)
+    title = title or next((kind for kind, deed in DEEDS.items() if deed.search(sheet.text)), "")
     if not title and not _is_telling(filename):
         is_letter = sheet.salutation is not None and correspondent and language in LETTER
         title = LETTER[language] if is_letter else _first_words(sheet)
@@ -79,20 +89,27 @@ def _subject_line(sheet: Sheet, correspondent: str) -> str:
         if _may_be_subject(line) and words(line.cells[0]) != words(correspondent):
             candidates.insert(0, line)
     if named := [line for line in candidates if KIND.search(line.folded)]:
-        return named[0].cells[0]
+        # Above a subject stand references to other papers, and below it those to this one.
+        near = [line for line in named if line.block == named[-1].block]
+        return min(near, key=lambda line: bool(re.search(r"\b(vom|dated|datum)\b", line.folded))).cells[0]
     # British letters put it below.
     below = [line.text for line in sheet.lines[sheet.salutation + 1 : sheet.salutation + 3]]
     if len(below) == 2 and below[0][0].isupper() and below[1][0].isupper() and below[0][-1] not in ".,!?:":
         line = sheet.lines[sheet.salutation + 1]
         if len(line.text) < 60 and _may_be_subject(line) and not SENTENCE.search(line.folded):
             return line.text
-    nearest = sheet.lines[sheet.salutation - 1].block
-    for line in candidates:
-        row = sheet.lines.index(line)
-        is_near = nearest - line.block <= (1 if len(line.text.split()) > 2 else 0)
-        if is_near and row and not sheet.lines[row - 1].text.endswith(":"):
-            return line.cells[0]
-    return ""
+    if not candidates:
+        return ""
+    row = sheet.lines.index(line := candidates[-1])
+    distance = sheet.lines[sheet.salutation - 1].block - line.block
+    above = sheet.lines[row - 1]
+    # Under a label stands its value, and under a street a town.
+    is_value = above.text.endswith(":") or (STREET.search(above.folded) and not POSTCODE.search(above.text))
+    if not row or is_value or distance > (1 if len(line.text.split()) > 2 else 0):
+        return ""
+    # Of a subject in two lines, the first says more.
+    block = [other for other in sheet.head if other.block == line.block]
+    return (block[0] if block == candidates[-2:] and block[0] is not sheet.lines[0] else line).cells[0]
 
 
 def _may_be_subject(line: Line) -> bool:
@@ -110,7 +127,7 @@ def _may_be_subject(line: Line) -> bool:
 
 def _numbered(heading: Heading, sheet: Sheet) -> str:
     """The heading without its date, and with the document's number if it lacks one."""
-    title = re.sub(r" (vom|dated|issued (at|on)|Datum:?|Date:?) .*\d.*", "", heading.text)
+    title = TRAILING_DATE.sub("", heading.text)
     # OCR joins a letterhead and a heading that stand side by side.
     if (form := LEGAL_FORM.search(title)) and heading.kind in fold(title[form.end() :]):
         title = title[form.end() :]
@@ -120,25 +137,13 @@ def _numbered(heading: Heading, sheet: Sheet) -> str:
     label = re.compile(rf"(?i)\b{stem}s?[ -]{{0,2}}(?:(?:nummer|nr|number|no)\b|#)")
     for row, line in enumerate(sheet.lines):
         if found := label.search(line.text):
-            for value in _values_of(sheet, row, line.text[found.end() :]):
-                if (number := NUMBER.match(value)) and not SLASHED_DATE.fullmatch(number[1]):
-                    return f"{title.rstrip(' -*:')} {number[1].strip()}"
+            value = line.text[found.end() :].strip(" .:#")
+            # Under a label that stands alone is its value. Under a row or a column of labels it could be any.
+            if not value and not found.start() and not sheet.lines[row - 1].text.endswith(":"):
+                value = "".join(below.text for below in sheet.lines[row + 1 : row + 2])
+            if (number := NUMBER.match(value)) and not SLASHED_DATE.fullmatch(number[1]):
+                return f"{title.rstrip(' -*:')} {number[1].strip()}"
     return title
-
-
-def _values_of(sheet: Sheet, row: int, rest: str) -> Iterator[str]:
-    """Where the value of a label may stand: beside it, at its place in the next column, or under it."""
-    yield rest
-    if not rest.strip(" .:#"):
-        block = sheet.lines[row].block
-        labels = [line for line in sheet.lines if line.block == block]
-        following = [line for line in sheet.lines[row : row + 30] if line.block > block]
-        for _, lines in groupby(following, key=lambda line: line.block):
-            if len(values := list(lines)) == len(labels) > 1:
-                yield values[labels.index(sheet.lines[row])].text
-                break
-        if row == 0 or not sheet.lines[row - 1].text.endswith(":"):
-            yield from (line.text for line in sheet.lines[row + 1 : row + 2])
 
 
 def _is_telling(filename: str) -> bool:
