@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from ablage_cli.problems import CANNOT_START, Problem
@@ -32,6 +33,8 @@ class Child:
     name: str
     launch: Callable[[], Process]
     stop_signal: int = signal.SIGTERM
+    # Its log, where that is not ours.
+    log_file: Path | None = None
     _process: Process | None = None
     _pause: float = 0
     _start_at: float = 0
@@ -43,7 +46,8 @@ class Child:
             self._process = None
             if code == CANNOT_START:
                 raise Problem(f"The {self.name} service cannot start, for the reason above.")
-            log.warning("%s ended with code %d and is started again.", self.name, code)
+            see = f" See {self.log_file}." if self.log_file else ""
+            log.warning("%s ended with code %d and is started again.%s", self.name, code, see)
             died_young = now - self._start_at < 2 * MAX_PAUSE_SECONDS
             self._pause = min(2 * self._pause + 0.1, MAX_PAUSE_SECONDS) if died_young else 0
             self._start_at = now + self._pause

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 from ablage_cli.local.children import Process, spawn
 from ablage_cli.problems import Problem
@@ -38,6 +39,7 @@ class PrivatePostgres:
     def __init__(self, data: Path, sockets: Path) -> None:
         self._data = data
         self._sockets = sockets / "postgres"
+        self.log = data.with_suffix(".log")
         self._programs = _programs(data)
         # PostgreSQL refuses to run as root.
         self._account = _unprivileged_account() if os.geteuid() == 0 else None
@@ -52,7 +54,8 @@ class PrivatePostgres:
         if not self._data.exists():
             self._create()
         settings = SETTINGS | {"unix_socket_directories": str(self._sockets)}
-        return self._run("postgres", self._data, [f"--{name}={value}" for name, value in settings.items()])
+        with self.log.open("ab") as log:
+            return self._run("postgres", self._data, [f"--{name}={value}" for name, value in settings.items()], log)
 
     def _create(self) -> None:
         """Under another name first, so that a crash never leaves half a cluster."""
@@ -64,10 +67,12 @@ class PrivatePostgres:
             raise Problem("PostgreSQL could not create its database, for the reason above.")
         fresh.rename(self._data)
 
-    def _run(self, program: str, data: Path, options: list[str]) -> Process:
+    def _run(self, program: str, data: Path, options: list[str], log: IO[bytes] | None = None) -> Process:
         command = [str(self._programs / program), *options]
         # SIGQUIT ends it at once, and is safe.
-        launch = partial(spawn, orphan_signal="QUIT", cwd="/", env={"PATH": os.defpath}, stdout=subprocess.DEVNULL)
+        launch = partial(
+            spawn, orphan_signal="QUIT", cwd="/", env={"PATH": os.defpath}, stdout=subprocess.DEVNULL, stderr=log
+        )
         if self._account is None:
             return launch([*command, "-D", str(data)])
         # The folders above the data are closed to the other account. An open descriptor leads past them.

@@ -97,7 +97,7 @@ def _children(folder: DataFolder, sockets: Path, listener: socket.socket, token:
         children[name] = Child(name, partial(spawn, command, env=own, pass_fds=inherited))
     if postgres:
         # It comes last, so that the services load while a new database is created.
-        children["postgres"] = Child("postgres", postgres.start, signal.SIGINT)
+        children["postgres"] = Child("postgres", postgres.start, signal.SIGINT, postgres.log)
     return children
 
 
