@@ -39,6 +39,7 @@ class ListDocumentsRequest(_message.Message):
     status: _builtins.str
     """Without it, every status but "trashed" and "purged"."""
     correspondent: _builtins.str
+    """The whole name. Case does not matter."""
     date_from: _builtins.str
     """The first `doc_date`, inclusive."""
     date_to: _builtins.str
@@ -46,6 +47,7 @@ class ListDocumentsRequest(_message.Message):
     page_size: _builtins.int
     """25 by default, at most 200."""
     page_token: _builtins.str
+    """The `next_page_token` of the page before. Only `page_size` and `facets` may differ from that request."""
     sort: _builtins.str
     """"relevance", "newest", "oldest" (by arrival), "date", "date_asc" (by `doc_date`) or "title"."""
     facets: _builtins.bool
@@ -54,7 +56,7 @@ class ListDocumentsRequest(_message.Message):
     """Only documents whose enrichment was skipped."""
     @_builtins.property
     def tag(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Documents must have all of these."""
+        """Documents must have all of these. Case does not matter."""
 
     def __init__(
         self,
@@ -92,15 +94,16 @@ class ListDocumentsResponse(_message.Message):
     FACETS_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     total_size: _builtins.int
+    """Counted up to 5,000 for a list, 2,000 for a search and 500 for a phrase. Paging goes on past that."""
     total_is_lower_bound: _builtins.bool
-    """There are more hits than `total_size`, and the facets count only that many."""
+    """There are more hits than `total_size`, and the facets count only that many, the newest."""
     approximate: _builtins.bool
-    """Nothing matched exactly, so these are the hits of similar words."""
+    """Nothing matched exactly, so these are the hits of similar words, or of a compound's two halves."""
     @_builtins.property
     def documents(self) -> _containers.RepeatedCompositeFieldContainer[_document_pb2.Document]: ...
     @_builtins.property
     def similar_words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The similar words that were searched for instead."""
+        """Up to five words that were found in the place of those typed."""
 
     @_builtins.property
     def facets(self) -> Global___Facets: ...
@@ -125,7 +128,7 @@ Global___ListDocumentsResponse: _TypeAlias = ListDocumentsResponse  # noqa: Y015
 
 @_typing.final
 class Facets(_message.Message):
-    """Hits counted by their values."""
+    """Hits counted by their values: the 100 most used tags and correspondents, and the years of `doc_date`, latest first."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

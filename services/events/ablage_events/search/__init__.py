@@ -1,5 +1,9 @@
 """Lists and finds documents.
 
-`analysis` turns text into lexemes and `entries` stores them. `query` reads what a user typed, `vocabulary` finds the
-lexemes that each word stands for, `hits` and `paging` find and order the documents, and `snippets` shows why.
+Writing: `analysis`, with `figures` and `compounds`, turns text into lexemes, `indexing` makes an entry of them, and
+`entries` stores it.
+
+Reading, from `service`: `query` reads what was typed and `selection` the filters. `vocabulary`, with `morphology` and
+`loosening`, says which lexemes each word stands for, and `ranking` writes them as tsqueries. `hits` and `paging` find
+and order the documents, and `results` reads them with their `snippets`.
 """

@@ -11,7 +11,8 @@ _THOUSANDS = r"[1-9][0-9]{0,2}"
 
 # Each branch is a named group, and `lexeme` reads them.
 PATTERN = (
-    rf"(?P<day_first>{_DAY}(?:\. ?{_MONTH}\. ?{_YEAR}|\.{_MONTH}\.[0-9]{{2}}|/{_MONTH}/{_YEAR}|-{_MONTH}-{_YEAR})){_END}"
+    rf"(?P<day_first>{_DAY}(?:\. ?{_MONTH}\. ?{_YEAR}|\.{_MONTH}\.[0-9]{{2}}"
+    rf"|/{_MONTH}/{_YEAR}|-{_MONTH}-{_YEAR})){_END}"
     rf"|(?P<month_first>{_MONTH}/{_DAY}/{_YEAR}){_END}"
     rf"|(?P<year_first>{_YEAR}-[01][0-9]-[0-3][0-9])(?!\d)"
     rf"|(?P<amount>(?:{_THOUSANDS}(?:(?:[.'’][0-9]{{3}}){{1,5}},|(?:[,'’][0-9]{{3}}){{1,5}}\.)|[0-9]{{1,18}}[.,])"

@@ -105,7 +105,7 @@ class Hits:
         columns = "array_to_string(tags, E'\\n'), correspondent, CAST(date_part('year', doc_date) AS text)"
         rows = self._first(columns, tsquery, NEWEST, Range(), self.max_count)
         tags = Counter("\n".join([row[0] for row in rows]).split("\n"))
-        correspondents, years = (Counter(row[column] for row in rows) for column in (1, 2))
+        correspondents, years = (Counter(row[column] for row in rows) for column in range(1, 3))
         newest_first = sorted(filter(None, years), key=int, reverse=True)[:MAX_FACET_VALUES]
         return Facets(
             tags=_most_used(tags),

@@ -131,7 +131,8 @@ def _reference(text: str, groups: list[Token]) -> Iterator[tuple[int, int, Claus
     if len(groups) < 2 or not _is_indexed_whole(groups):
         return
     start, stop, whole = analysis.joined(groups)
-    readings = [(Term(whole),), *((Term(number),) for _, _, number in analysis.dialled(text, groups))]
+    numbers = [whole, *(number for _, _, number in analysis.dialled(text, groups))]
+    readings: list[tuple[Term, ...]] = [(Term(number),) for number in numbers]
     apart = tuple(_term(analysis.joined(unit)[2]) for unit in units)
     dated = any(_YEAR.fullmatch(term.lexeme) for term in (apart[0], apart[-1]))
     if len(units) > 1 and (dated or any(term.flexible for term in apart) or all(len(t.lexeme) > 4 for t in apart)):

@@ -50,12 +50,18 @@ def rank(clauses: Sequence[Clause], meanings: Mapping[Term, Meaning], labels: Se
     if len(wanted) > 1:
         titled.append([*all_of(wide), "|".join(all_of(wide, IN_TITLE))])
     # A short word begins many others by accident, so it must count as itself before it counts as their part.
-    short = any(term.flexible and len(term.lexeme) <= MIN_PART for term in meanings)
+    short = any(term.flexible and len(term.lexeme) <= MIN_PART for clause in wanted for term in clause.readings[0])
     middle = [all_of(close), *titled] if short else [*titled, all_of(close)]
     tiers = list(dict.fromkeys(both(tier + filters) for tier in (all_of(close, IN_TITLE), *middle, all_of(wide))))
     hits = both(all_of(wide) + filters)
-    levels = ((close, IN_TITLE, "", 4), (exact, IN_TITLE, "", 2), (exact, "", "", 4), (close, "", "", 4))
-    levels += ((close, "", "B", 2), (close, "", "C", 1))
+    levels = (
+        (close, IN_TITLE, "", 4),
+        (exact, IN_TITLE, "", 2),
+        (close, "", "", 4),
+        (exact, "", "", 4),
+        (close, "", "B", 2),
+        (close, "", "C", 1),
+    )
     points = [(_tsquery(clause, side, sign, weights), n) for clause in wanted for side, sign, weights, n in levels]
     return Ranking(hits, [tier for tier in tiers if tier != hits] + [hits], points)
 

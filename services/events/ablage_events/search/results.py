@@ -8,7 +8,6 @@ from sqlalchemy import Connection, text
 from ablage.v1.document_pb2 import Document
 from ablage.v1.state_pb2 import State
 from ablage_events.search import snippets
-from ablage_events.search.analysis import INSIDE
 from ablage_events.search.query import Clause, Term
 from ablage_events.search.snippets import Sought
 from ablage_events.search.vocabulary import Lexemes, Meaning
@@ -37,7 +36,7 @@ def sought(clauses: Sequence[Clause], meanings: Mapping[Term, Meaning]) -> list[
 
 
 def documents(connection: Connection, ids: Sequence[UUID], wanted: Sequence[Sought]) -> list[Document]:
-    needles = {f"needles{number}": _needles(one) for number, one in enumerate(wanted)}
+    needles = {f"needles{number}": one.needles for number, one in enumerate(wanted)}
     matches = " + ".join(
         f"CAST(EXISTS (SELECT FROM unnest(CAST(:{name} AS text[])) AS needle WHERE strpos(line, needle) > 0) AS int)"
         for name in needles
@@ -50,11 +49,3 @@ def documents(connection: Connection, ids: Sequence[UUID], wanted: Sequence[Soug
             page, text_of_page = passage
             document.snippet.CopyFrom(snippets.snippet(page or 1, text_of_page or document.summary, wanted))
     return [found[document_id] for document_id in ids]
-
-
-def _needles(one: Sought) -> list[str]:
-    if one.phrase:
-        return [f" {one.phrase} "]
-    needles = [f" {lexeme} " for lexeme in one.lexemes.listed] + [f" {start}" for start in one.lexemes.beginnings]
-    # A passage lists no parts, but the compounds that hold them. There the folding may have taken a first e.
-    return [needle.removeprefix(f" {INSIDE}e").removeprefix(f" {INSIDE}") for needle in needles]

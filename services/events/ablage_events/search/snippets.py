@@ -1,8 +1,11 @@
 """Cuts from a passage the stretch that shows best why its document was found."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, pairwise
 
 from ablage.v1.document_pb2 import Snippet
 from ablage_events.search import analysis
@@ -20,6 +23,21 @@ class Sought:
     lexemes: Lexemes
     phrase: str = ""
 
+    @cached_property
+    def needles(self) -> list[str]:
+        """A passage's line in the index holds one of these if it has a match."""
+        if self.phrase:
+            return [f" {self.phrase} "]
+        needles = [f" {one} " for one in self.lexemes.listed] + [f" {one}" for one in self.lexemes.beginnings]
+        # A line lists no parts, but the compounds that hold them. There the folding may have taken a first e.
+        inside = f" {analysis.INSIDE}"
+        return sorted(needle.removeprefix(inside + "e").removeprefix(inside) for needle in needles)
+
+    @cached_property
+    def hint(self) -> re.Pattern[str]:
+        """Finds most matches in folded text, and some things that are none."""
+        return re.compile("|".join(re.escape(needle.strip()) for needle in self.needles))
+
 
 # Where a match starts and ends, and the number of what was sought.
 Mark = tuple[int, int, int]
@@ -27,19 +45,33 @@ Mark = tuple[int, int, int]
 
 def snippet(page: int, passage: str, sought: Sequence[Sought]) -> Snippet:
     text = " ".join(analysis.tidy(passage).split())
-    marks = _marks(text, sought)
+    marks = _marks_near_hints(text, sought) or _marks(text, sought)
     start, end = _window(text, marks)
-    result = Snippet(page=page)
-    position = start
-    for mark_start, mark_end in _merged(marks):
-        if position <= mark_start < end:
-            result.parts.add(text=text[position:mark_start])
-            result.parts.add(text=text[mark_start : min(mark_end, end)], match=True)
-            position = min(mark_end, end)
-    result.parts.add(text=text[position:end])
-    result.parts[0].text = ("… " if start else "") + result.parts[0].text
-    result.parts[-1].text += " …" if end < len(text) else ""
-    return Snippet(page=page, text="".join(p.text for p in result.parts), parts=[p for p in result.parts if p.text])
+    cuts = [start, *(min(cut, end) for span in _merged(marks) if start <= span[0] < end for cut in span), end]
+    runs = [text[left:right] for left, right in pairwise(cuts)]
+    runs[0] = ("… " if start else "") + runs[0]
+    runs[-1] += " …" if end < len(text) else ""
+    parts = [Snippet.Part(text=run, match=number % 2 == 1) for number, run in enumerate(runs) if run]
+    return Snippet(page=page, text="".join(runs), parts=parts)
+
+
+def _marks_near_hints(text: str, sought: Sequence[Sought]) -> list[Mark]:
+    """Analysing a whole passage takes several times longer than to analyse only where its letters look right."""
+    folded = analysis.fold(text)
+    hints = sorted(
+        (*match.span(), number)
+        for number, one in enumerate(sought)
+        for match in islice(one.hint.finditer(folded), MAX_MARKS)
+    )
+    if not hints or len(_different(hints)) < len(sought):
+        return []
+    anchor = _anchor(hints)
+    # Folding keeps the spaces, so they lead back to the place in the text.
+    before = len(text) - len(text.split(" ", folded.count(" ", 0, anchor))[-1])
+    start = text.rfind(" ", 0, max(0, before - CHARACTERS // 2)) + 1
+    end = text.find(" ", before + CHARACTERS + LEAD_CHARACTERS)
+    marks = [(start + a, start + b, number) for a, b, number in _marks(text[start : max(end, 0) or None], sought)]
+    return marks if len(_different(marks)) >= len(_different(_following(hints, anchor))) else []
 
 
 def _marks(text: str, sought: Sequence[Sought]) -> list[Mark]:
@@ -62,17 +94,28 @@ def _marks(text: str, sought: Sequence[Sought]) -> list[Mark]:
 
 def _window(text: str, marks: Sequence[Mark]) -> tuple[int, int]:
     """The first stretch with the most different matches, cut at spaces where there are any."""
-
-    def different(anchor: Mark) -> int:
-        return len({number for start, _, number in marks if 0 <= start - anchor[0] < CHARACTERS - LEAD_CHARACTERS - 10})
-
-    anchor = max(marks, key=different)[0] if marks else 0
+    anchor = _anchor(marks) if marks else 0
     start = max(0, min(anchor - LEAD_CHARACTERS, len(text) - CHARACTERS))
     if start and (space := text.find(" ", start - 1, anchor)) >= 0:
         start = space + 1
     end = start + CHARACTERS
-    rest = re.compile(r"\S{0,40}").match(text, end)
-    return start, rest.end() if rest else end
+    return start, min(len(text), end + len(text[end : end + 40].partition(" ")[0]))
+
+
+def _anchor(marks: Sequence[Mark]) -> int:
+    best, most, possible = 0, 0, len(_different(marks))
+    for start, _, _ in marks:
+        if most < possible and (found := len(_different(_following(marks, start)))) > most:
+            best, most = start, found
+    return best
+
+
+def _following(marks: Sequence[Mark], anchor: int) -> Sequence[Mark]:
+    return marks[bisect_left(marks, (anchor,)) : bisect_left(marks, (anchor + CHARACTERS - LEAD_CHARACTERS - 10,))]
+
+
+def _different(marks: Sequence[Mark]) -> set[int]:
+    return {number for _, _, number in marks}
 
 
 def _merged(marks: Sequence[Mark]) -> list[tuple[int, int]]:

@@ -161,7 +161,7 @@ def _unslipped(word: str) -> str:
 def with_overflow(connection: Connection, found: Mapping[Term, Meaning]) -> dict[Term, Meaning]:
     """The meanings, with the marks of the very long documents that have them."""
     wanted = {side: side.tsquery() for meaning in found.values() for side in (meaning.close, meaning.wide)}
-    rows = connection.execute(_OVERFLOWING, {"wanted": list(wanted.values())}).all()
+    rows = connection.execute(_OVERFLOWING, {"wanted": list(wanted.values())}).all() if wanted else []
 
     def marked(side: Lexemes) -> Lexemes:
         return side | Lexemes(frozenset(indexing.overflow_mark(id) for query, id in rows if query == wanted[side]))
