@@ -2,20 +2,27 @@
 
 import hashlib
 import tempfile
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import IO
 
 from ablage.v1.custody_service_pb2 import ForgetOrphanRequest, ListOrphansRequest, ReceiveRequest, ReserveRequest
 from ablage.v1.custody_service_pb2_grpc import CustodyServiceStub
-from ablage.v1.document_pb2 import Document
+from ablage.v1.document_pb2 import Document, Source
 from ablage.v1.event_pb2 import DocumentReceived
 from ablage.v1.ingest_service_pb2 import Cover, UploadResponse
 from ablage_common.errors import Invalid, NotFound, TooLarge
 from ablage_common.limits import MIB
 from ablage_ingest import filetypes, names
 from ablage_ingest.storage import Storage, explained
+
+MAIL = "message/rfc822"
+# Unpacking takes memory, so larger messages take turns.
+LARGE_MAIL_BYTES = 4 * MIB
+# More attachments than this queue behind single uploads.
+BULK_ATTACHMENTS = 10
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,7 @@ class Intake:
         self._storage = storage
         self._custody = custody
         self._max_bytes = max_bytes
+        self._unpacking = threading.Lock()
 
     def check_size(self, size_bytes: int) -> None:
         if size_bytes > self._max_bytes:
@@ -49,12 +57,37 @@ class Intake:
             yield Spooled(file, digest.hexdigest(), size_bytes)
 
     def take(self, spooled: Spooled, cover: Cover) -> UploadResponse:
-        """Bytes and event are durable when this returns."""
-        if not spooled.size_bytes:
-            raise Invalid("The file is empty. Check that it was saved, and send it again.")
-        mime_type = filetypes.tell(spooled.file)
-        spooled.file.seek(0)
+        """Bytes and event are durable when this returns, and so are the attachments of a message."""
+        mime_type = _type_of(spooled)
+        # Another archive has made its own documents of the attachments.
+        if mime_type == MAIL and not cover.HasField("imported"):
+            from ablage_ingest.mail.attachments import describe
 
+            # The message comes last, so that it never stands in the archive without them.
+            self.take_attachments(spooled, cover)
+            spooled.file.seek(0)
+            cover = _with_mail(cover, describe(spooled.file.read(filetypes.HEAD_BYTES)))
+        return self.keep(spooled, cover, mime_type)
+
+    def take_attachments(self, message: Spooled, cover: Cover) -> bool:
+        """Whether there are some, and each has become a document. Raises TooLarge before any has."""
+        from ablage_ingest.mail.attachments import unpack
+
+        with self._unpacking if message.size_bytes > LARGE_MAIL_BYTES else nullcontext():
+            attachments, taken = unpack(message.file), 0
+            for attachment in attachments:
+                its_cover = _with_mail(cover, attachment.source)
+                its_cover.filename = attachment.filename
+                its_cover.bulk |= len(attachments) > BULK_ATTACHMENTS
+                # One that is refused stays inside the message.
+                with suppress(Invalid), self.spool([attachment.content or b""]) as spooled:
+                    self.keep(spooled, its_cover, _type_of(spooled))
+                    taken += 1
+        return 0 < taken == len(attachments)
+
+    def keep(self, spooled: Spooled, cover: Cover, mime_type: str) -> UploadResponse:
+        """Make one document of these bytes, unless there is one."""
+        spooled.file.seek(0)
         reservation = self._custody.Reserve(ReserveRequest(sha256=spooled.sha256))
         if reservation.HasField("existing") and self._mend(mended := reservation.existing, spooled):
             # The original may have been missing because a purge came in between.
@@ -104,3 +137,16 @@ class Intake:
                 return False
         self._storage.put(document.path, spooled.file)
         return True
+
+
+def _type_of(spooled: Spooled) -> str:
+    if not spooled.size_bytes:
+        raise Invalid("The file is empty. Check that it was saved, and send it again.")
+    return filetypes.tell(spooled.file)
+
+
+def _with_mail(cover: Cover, mail: Source) -> Cover:
+    """What the sender of the file has said wins over what the message says."""
+    merged = Cover(source=mail)
+    merged.MergeFrom(cover)
+    return merged

@@ -10,6 +10,7 @@ from ablage.v1.storage_service_pb2_grpc import add_StorageServiceServicer_to_ser
 from ablage_common import channels, lifecycle
 from ablage_common.errors import Unavailable
 from ablage_common.server import Server
+from ablage_ingest import sources
 from ablage_ingest.inspection import StorageService
 from ablage_ingest.intake import Intake
 from ablage_ingest.service import IngestService
@@ -34,6 +35,7 @@ def serve() -> None:
     check = partial(_check_storage, storage, StatusServiceStub(events))
     lifecycle.repeat("storage", server.ready_while(check), CHECK_SECONDS, stopping)
     lifecycle.repeat("sweep", intake.sweep, SWEEP_SECONDS, stopping)
+    sources.start(settings, intake, events, stopping)
     server.run(stopping)
 
 

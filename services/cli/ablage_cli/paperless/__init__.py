@@ -1,0 +1,1 @@
+"""Moves over from paperless-ngx: reads its export, and sends each document to the archive."""

@@ -1,0 +1,1 @@
+"""Finds the documents in an e-mail."""
