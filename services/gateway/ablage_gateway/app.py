@@ -10,9 +10,10 @@ from starlette.routing import Route
 
 from ablage.v1.token_service_pb2 import GetCallerRequest
 from ablage_common.errors import Refusal, Unavailable
-from ablage_gateway import errors, openapi, rest
+from ablage_gateway import errors, openapi, rest, web
 from ablage_gateway.backend import Backend
 from ablage_gateway.requests import RequestContext
+from ablage_gateway.web.visit import Visit
 
 
 def build(backend: Backend) -> Starlette:
@@ -28,6 +29,8 @@ def build(backend: Backend) -> Starlette:
         return JSONResponse(openapi.specification())
 
     async def failed(request: Request, error: Exception) -> Response:
+        if not request.url.path.startswith("/v1/") and "text/html" in request.headers.get("accept", ""):
+            return Visit(request, backend).explain(error)
         return errors.as_json(error)
 
     async def refused_here(request: Request, error: Exception) -> Response:
@@ -37,7 +40,7 @@ def build(backend: Backend) -> Starlette:
                 await backend.call(backend.tokens.GetCaller, GetCallerRequest())
             except grpc.RpcError as denial:
                 error = denial
-        return errors.as_json(error)
+        return await failed(request, error)
 
     async def gone(request: Request, error: Exception) -> Response:
         return Response(status_code=400)
@@ -48,6 +51,7 @@ def build(backend: Backend) -> Starlette:
             Route("/healthz", alive),
             Route("/readyz", ready),
             Route("/openapi.json", specification),
+            *web.routes(backend),
         ],
         middleware=[Middleware(RequestContext)],
         exception_handlers={

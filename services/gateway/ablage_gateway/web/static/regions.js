@@ -1,0 +1,47 @@
+// Puts a fetched page in the place of the one shown. Where both are the same page, only those of its [data-live]
+// regions are exchanged that differ, so that a PDF stays open, and typing and selections stay as they are.
+
+import { all, isTyping, one } from "./dom.js";
+import { localise } from "./formats.js";
+
+// Each region as the server sent it.
+const sources = new WeakMap();
+
+export const isSamePage = (page) => Boolean(one("main").dataset.page) && one("main").dataset.page === one("main", page).dataset.page;
+
+export function adopt(root) {
+  for (const region of [root, ...all("[data-live]", root)]) sources.set(region, region.outerHTML);
+  localise(root);
+  root.dispatchEvent(new Event("shown", { bubbles: true }));
+}
+
+// The next page replaces this element's region, whatever it holds.
+export function release(element) {
+  delete element.dataset.unsaved;
+  sources.delete(element.closest("[data-live]"));
+}
+
+export function show(page, { unasked = false } = {}) {
+  const focused = document.activeElement;
+  const picked = all(".pick :checked");
+  if (!isSamePage(page)) exchange(one("main"), one("main", page));
+  else one("main").toggleAttribute("data-busy", "busy" in one("main", page).dataset);
+
+  for (const region of all("[data-live]")) {
+    const fresh = page.getElementById(region.id);
+    if (!fresh || sources.get(region) === fresh.outerHTML || one("[data-unsaved]", region)) continue;
+    const typing = region.contains(focused) && isTyping(focused);
+    if (unasked ? typing || one(".menu[open]", region) : typing && focused.type === "date" && focused.form.id === "search") continue;
+    exchange(region, fresh);
+  }
+
+  document.title = page.title;
+  for (const { id } of picked) document.getElementById(id)?.toggleAttribute("checked", true);
+  if (!focused.isConnected && focused.id) document.getElementById(focused.id)?.focus({ preventScroll: true });
+  document.dispatchEvent(new Event("settled"));
+}
+
+function exchange(old, fresh) {
+  old.replaceWith(fresh);
+  adopt(fresh);
+}
