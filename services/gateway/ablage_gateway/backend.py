@@ -1,5 +1,6 @@
 """The gateway's side of the gRPC calls."""
 
+import hmac
 from typing import Any, TypeVar
 
 import grpc
