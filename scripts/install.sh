@@ -10,6 +10,10 @@ homebrew=(postgresql@17 poppler tesseract tesseract-lang python@3.13)
 requirements=(requirements.txt)
 if [ "${1:-}" = --dev ]; then
     debian+=(chromium dovecot-imapd fonts-liberation git openssl)
+    # kubectl renders the manifests. Ubuntu has no package of it, and their tests are skipped where it is missing.
+    if ! command -v kubectl >/dev/null && grep -qsx ID=debian /etc/os-release; then
+        if grep -q bookworm /etc/os-release; then debian+=(kubernetes-client); else debian+=(kubectl); fi
+    fi
     requirements+=(requirements-dev.txt)
 fi
 

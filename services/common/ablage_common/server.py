@@ -135,9 +135,12 @@ class Server:
                 ready = True
             finally:
                 for name in (READY, *self._names):
-                    self._health.set(name, HealthCheckResponse.SERVING if ready else HealthCheckResponse.NOT_SERVING)
+                    self.set_health(name, ready)
 
         return run
+
+    def set_health(self, name: str, well: bool) -> None:
+        self._health.set(name, HealthCheckResponse.SERVING if well else HealthCheckResponse.NOT_SERVING)
 
     def run(self, stopping: threading.Event) -> None:
         """Serve until the event is set, then let running calls finish."""

@@ -32,17 +32,19 @@ def serve() -> None:
     server.add(add_IngestServiceServicer_to_server, IngestService(intake, storage, events))
     server.add(add_StorageServiceServicer_to_server, StorageService(storage, events))
 
-    check = partial(_check_storage, storage, StatusServiceStub(events))
+    check = partial(_check_storage, storage, StatusServiceStub(events), server)
     lifecycle.repeat("storage", server.ready_while(check), CHECK_SECONDS, stopping)
     lifecycle.repeat("sweep", intake.sweep, SWEEP_SECONDS, stopping)
     sources.start(settings, intake, events, stopping)
     server.run(stopping)
 
 
-def _check_storage(storage: Storage, status: StatusServiceStub) -> None:
+def _check_storage(storage: Storage, status: StatusServiceStub, server: Server) -> None:
     check = Check(name="storage", ok=True, detail="Storage can be written.")
     try:
         storage.put("check", b"Ablage writes this file to see that it can.\n")
     except Unavailable as error:
         check = Check(name="storage", ok=False, detail=str(error))
+    # Apart from readiness, since an archive that cannot store can still be searched.
+    server.set_health("storage", check.ok)
     status.ReportCheck(ReportCheckRequest(check=check))
