@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from ablage_cli.commands import add, demo, documents, health, services, tokens, upkeep
+from ablage_cli.commands import add, demo, documents, health, importing, services, tokens, upkeep
 from ablage_cli.problems import Problem
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for commands in (services, demo, add, documents, health, upkeep, tokens):
+for commands in (services, demo, add, documents, health, upkeep, importing, tokens):
     app.add_typer(commands.app)
 
 

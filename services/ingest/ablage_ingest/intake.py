@@ -34,7 +34,7 @@ class Spooled:
 
 class Intake:
     def __init__(self, storage: Storage, custody: CustodyServiceStub, max_bytes: int) -> None:
-        self._storage = storage
+        self.storage = storage
         self._custody = custody
         self._max_bytes = max_bytes
         self._unpacking = threading.Lock()
@@ -110,7 +110,7 @@ class Intake:
             bulk=cover.bulk,
         )
         received.source.kind = cover.source.kind or "upload"
-        self._storage.put(received.path, spooled.file)
+        self.storage.put(received.path, spooled.file)
         imported = cover.imported if cover.HasField("imported") else None
         answer = self._custody.Receive(
             ReceiveRequest(reserved_id=reservation.reserved_id, received=received, imported=imported)
@@ -121,8 +121,8 @@ class Intake:
 
     def remove_files(self, document_id: str) -> None:
         """Only for an orphan."""
-        self._storage.remove_folder(names.original_folder(document_id))
-        self._storage.remove_folder(names.preview_folder(document_id))
+        self.storage.remove_folder(names.original_folder(document_id))
+        self.storage.remove_folder(names.preview_folder(document_id))
 
     def sweep(self) -> None:
         """Finish the purges, and undo the uploads, that a crash has cut short."""
@@ -133,9 +133,9 @@ class Intake:
     def _mend(self, document: Document, spooled: Spooled) -> bool:
         """The sender may delete its copy on our answer, so ours must be whole. True if it was not."""
         with suppress(NotFound):
-            if self._storage.sha256(document.path) == document.sha256:
+            if self.storage.sha256(document.path) == document.sha256:
                 return False
-        self._storage.put(document.path, spooled.file)
+        self.storage.put(document.path, spooled.file)
         return True
 
 

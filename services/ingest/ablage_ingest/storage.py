@@ -92,15 +92,15 @@ class FolderStorage(Storage):
 
     def __init__(self, root: Path) -> None:
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._root = root.resolve()
-        super().__init__(LocalStore(self._root))
+        self.root = root.resolve()
+        super().__init__(LocalStore(self.root))
 
     def put(self, key: str, content: IO[bytes] | bytes) -> None:
         super().put(key, content)
         with explained():
-            (self._root / key).chmod(0o400)
+            (self.root / key).chmod(0o400)
             for part in (Path(key), *Path(key).parents):
-                _sync(self._root / part)
+                _sync(self.root / part)
 
     def keys_after(self, key: str) -> Iterator[str]:
         # obstore lists a folder in no order.
@@ -109,7 +109,7 @@ class FolderStorage(Storage):
 
     def _walk(self, folder: tuple[str, ...], after: tuple[str, ...]) -> Iterator[str]:
         # A purge may remove a folder meanwhile. A volume's lost+found is closed to us.
-        with suppress(FileNotFoundError), os.scandir(self._root.joinpath(*folder)) as listing:
+        with suppress(FileNotFoundError), os.scandir(self.root.joinpath(*folder)) as listing:
             for name, is_folder in sorted((entry.name, entry.is_dir()) for entry in listing):
                 parts = (*folder, name)
                 if is_folder and parts >= after[: len(parts)] and parts != ("lost+found",):
@@ -118,16 +118,16 @@ class FolderStorage(Storage):
                     yield "/".join(parts)
 
     def has(self, key: str) -> bool:
-        return os.path.lexists(self._root / key)
+        return os.path.lexists(self.root / key)
 
     def remove_folder(self, folder: str) -> None:
         # obstore does not list the half-written files that a crash leaves.
         with explained(), suppress(FileNotFoundError):
-            shutil.rmtree(self._root / _checked(folder))
-            _sync((self._root / folder).parent)
+            shutil.rmtree(self.root / _checked(folder))
+            _sync((self.root / folder).parent)
 
     def _is_away(self, error: FileNotFoundError) -> bool:
-        return not self._root.is_dir()
+        return not self.root.is_dir()
 
 
 def open_storage(url: str) -> Storage:

@@ -132,7 +132,7 @@ def _webp(data: Bytes) -> Wholeness:
 
 
 def _heic(data: Bytes) -> Wholeness:
-    position, boxes = 0, set()
+    position, boxes = 0, set[bytes]()
     while not {b"meta", b"mdat"} <= boxes or data[position + 4 : position + 8].isalpha():
         length, kind = struct.unpack_from(">I4s", data, position)
         if length == 1:
@@ -147,7 +147,8 @@ def _heic(data: Bytes) -> Wholeness:
 
 def _sized(data: Bytes, size: int) -> Wholeness:
     """For compressed formats that state their size and have no end mark."""
-    if len(data) < size or not any(data[-1024:]):
+    # A page's white foot can give some hundred zeros.
+    if len(data) < size or not any(data[-8192:]):
         return CUT_SHORT
     return WHOLE if len(data) == size and any(data[-16:]) else UNSURE
 

@@ -48,7 +48,9 @@ def paperless(
                     if progress.disable and done % 500 == 0:
                         output.say(f"{done} of {len(moving.entries)}", error=True)
     except KeyboardInterrupt:
-        raise Problem("Interrupted. Run the same command again to go on; nothing comes in twice.", INTERRUPTED) from None
+        raise Problem(
+            "Interrupted. Run the same command again to go on; nothing comes in twice.", INTERRUPTED
+        ) from None
 
     summary = moving.summary()
     if json:

@@ -38,7 +38,9 @@ def day(moment: str | None, zone: tzinfo | None) -> str:
     """Before version 2.16 a document's date was a time in UTC, usually local midnight and so often the day before."""
     if not moment:
         return ""
-    return (datetime.fromisoformat(moment).astimezone(zone).date() if "T" in moment else date.fromisoformat(moment)).isoformat()
+    return (
+        datetime.fromisoformat(moment).astimezone(zone).date() if "T" in moment else date.fromisoformat(moment)
+    ).isoformat()
 
 
 def seem_from_further_east(moments: Iterable[str]) -> bool:
@@ -51,7 +53,11 @@ def seem_from_further_east(moments: Iterable[str]) -> bool:
 def merged(first: Json, second: Json) -> tuple[Json, list[str]]:
     """Both sets of values for one file, and those of the second that the first leaves no room for."""
     values = second | first
-    lost = [f"{name.replace('_', ' ')} '{second[name]}'" for name in LINES if second.get(name, values.get(name)) != values.get(name)]
+    lost = [
+        f"{name.replace('_', ' ')} '{second[name]}'"
+        for name in LINES
+        if second.get(name, values.get(name)) != values.get(name)
+    ]
     if "tags" in values:
         values["tags"] = _unique([*first.get("tags", []), *second.get("tags", [])])
     if second.get("note", "") not in values.get("note", ""):
@@ -73,7 +79,9 @@ def within_limits(values: Json) -> tuple[Json, list[str]]:
 
     fitting = dict(values)
     for name in values.keys() & {*LINES, "note"}:
-        fitting[name] = limited(f"the {name.replace('_', ' ')}", values[name], MAX_PROSE if name == "note" else MAX_LINE)
+        fitting[name] = limited(
+            f"the {name.replace('_', ' ')}", values[name], MAX_PROSE if name == "note" else MAX_LINE
+        )
     if tags := values.get("tags"):
         fitting["tags"] = [limited("a tag", tag, MAX_LINE) for tag in tags[:MAX_TAGS]]
         cut += [f"the tag '{tag}'" for tag in tags[MAX_TAGS:]]

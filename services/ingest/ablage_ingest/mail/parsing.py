@@ -5,7 +5,7 @@ import itertools
 import re
 from email.message import Message
 from email.parser import BytesFeedParser, BytesHeaderParser
-from typing import IO
+from typing import IO, cast
 
 from ablage_common.errors import TooLarge
 from ablage_common.limits import CHUNK_BYTES, MIB
@@ -86,7 +86,7 @@ class Parser:
                 raise _beyond(f"has more than {MAX_LINES:,} lines")
             parser.feed(chunk)
             chunk = file.read(CHUNK_BYTES)
-        return parser.close()
+        return cast(Part, parser.close())
 
 
 def parse_headers(head: bytes) -> Message:

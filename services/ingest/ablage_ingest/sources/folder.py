@@ -2,7 +2,6 @@
 
 import errno
 import hashlib
-import os
 import tempfile
 import threading
 import time
@@ -21,6 +20,7 @@ from ablage_ingest.sources.files import Changed, File, Stamp, Walk, shown
 from ablage_ingest.sources.memory import Memory, mark
 from ablage_ingest.sources.readiness import Verdict, Wait
 from ablage_ingest.sources.reporter import Reporter
+from ablage_ingest.storage import FolderStorage, Storage
 
 # Looking through a large tree takes at most one part in this many of the time.
 REST_FACTOR = 10
@@ -66,7 +66,7 @@ class WatchedFolder:
     def look(self) -> None:
         walk, started = Walk(self._root), time.monotonic()
         try:
-            if own := _own_folder_near(self._root, self._settings.storage_url):
+            if own := _own_folder_near(self._root, self._intake.storage):
                 overlap = f"{shown(self._root)} overlaps the archive's own {shown(own)}, so nothing is taken from it."
                 return self._reporter.fault(f"{overlap} Set ABLAGE_WATCH_DIR to a folder of its own.")
             working = self._visit(walk)
@@ -182,16 +182,16 @@ def _cover(file: File) -> Cover:
     return Cover(filename=shown(file.name), bulk=True, tags=map(shown, file.folders), source=source)
 
 
-def _own_folder_near(root: Path, storage_url: str) -> Path | None:
+def _own_folder_near(root: Path, storage: Storage) -> Path | None:
     """Watching these would remove the archive's own files. `ablage up` keeps its temporary files in its data folder."""
     root = root.resolve()
     if _holds(root, temporary := Path(tempfile.gettempdir()).resolve()):
         return temporary
-    storage = Path(storage_url.removeprefix("file://")).resolve()
-    return storage if not storage_url.startswith("s3://") and (_holds(root, storage) or _holds(storage, root)) else None
+    if isinstance(storage, FolderStorage) and (_holds(root, storage.root) or _holds(storage.root, root)):
+        return storage.root
+    return None
 
 
 def _holds(outer: Path, inner: Path) -> bool:
     """By identity, since one volume can be mounted in two places."""
-    status = outer.stat()
-    return any(os.path.samestat(status, folder.stat()) for folder in (inner, *inner.parents))
+    return outer.exists() and any(folder.exists() and folder.samefile(outer) for folder in (inner, *inner.parents))
