@@ -16,6 +16,7 @@ MAX_PIXELS = 250_000_000
 MAX_UNPACKED_BYTES = 128 * MIB
 MAX_MEMORY_BYTES = 4096 * MIB
 
+DAMAGED_PAGE = "The PDF is corrupt: a page cannot be drawn. Get a new copy and add that."
 TOO_MUCH_TEXT = f"It holds more than {MAX_TEXT_BYTES // MIB} MiB of text. Split it and add the parts."
 
 

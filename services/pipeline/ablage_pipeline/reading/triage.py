@@ -4,12 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ablage_pipeline.reading import Page
-from ablage_pipeline.reading.text import is_garbled, tidy
+from ablage_pipeline.reading.garble import UNMAPPED, is_garbled
+from ablage_pipeline.reading.text import tidy
 
 # A logo or a signature covers less of its page.
 MIN_PICTURE_SHARE = 0.025
-# A drawn logo has fewer curved shapes; a line of outlined text has more.
-MIN_OUTLINES = 40
+# A drawn logo has fewer curved shapes; a line of text has more.
+MIN_OUTLINES = 20
 # Ink is counted in edge pixels at 72 dpi, where a word has about 100.
 MIN_INK = 150
 # Logos and letterheads stay below this, measured against the ink of the page's own text.
@@ -40,7 +41,7 @@ def triage(raw_text: str, contents: Contents, measure_ink: Callable[[], Ink]) ->
     """Measuring the ink renders the page, so it is asked for only where pictures could hold much of the text."""
     text = tidy(raw_text)
     if is_garbled(raw_text):
-        return Page(method="pending", reason="Its own text is garbled.")
+        return Page("" if UNMAPPED.search(raw_text) else text, "pending", reason="Its own text is garbled.")
     if not text.strip():
         return Page(method="pending", reason="It has no text of its own.") if contents.marked else Page(method="blank")
     sizeable = contents.picture_area >= MIN_PICTURE_SHARE or contents.outlines >= MIN_OUTLINES

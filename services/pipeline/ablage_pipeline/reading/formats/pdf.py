@@ -6,7 +6,7 @@ from pathlib import Path
 from PIL import Image
 from pypdfium2 import PdfDocument, PdfiumError
 
-from ablage_pipeline.reading import Page, Reading, Unreadable, preview
+from ablage_pipeline.reading import DAMAGED_PAGE, Page, Reading, Unreadable, preview
 from ablage_pipeline.reading.formats import Format
 from ablage_pipeline.reading.text import tidy
 from ablage_pipeline.reading.tools import pdfium, poppler
@@ -19,6 +19,8 @@ LOCKED = (
     "it, or add an unlocked copy."
 )
 XFA_ONLY = "The PDF is an XFA form, which only Adobe's programs can show. Print it to a PDF there and add that."
+SUSPECT = Page(method="pending", reason="It seems to be damaged.")
+UNMENDED = "unmended"
 
 
 class Pdf(Format):
@@ -40,13 +42,18 @@ class Pdf(Format):
                 texts = [poppler.page_text(path, number + 1) for number in range(len(pdf))]
             if pdfium.is_xfa_only(pdf) and len(pdf) == 1 and "Adobe" in texts[0]:
                 return Reading([Page(method="unread", reason=XFA_ONLY)], "pdftotext")
-            pages = [_page(pdf, index, text) for index, text in enumerate(texts)]
+            pages = [_page(path, pdf, index, text) for index, text in enumerate(texts)]
             return Reading(pages, "pdftotext", next(_invoices(pdf), {}))
 
     def recognise(self, path: Path, number: int, languages: Languages) -> Page:
         from ablage_pipeline.reading.tools import ocrmypdf
 
-        return ocrmypdf.recognise(path, number, languages)
+        page = ocrmypdf.recognise(path, number, languages)
+        if page.method == "blank":
+            with PdfDocument(path) as pdf:
+                if _is_damaged(path, number) or pdfium.has_broken_picture(pdf[number - 1]):
+                    raise Unreadable(DAMAGED_PAGE)
+        return page
 
     def first_page(self, path: Path) -> Image.Image:
         with PdfDocument(path) as pdf:
@@ -58,15 +65,20 @@ class Pdf(Format):
             return pdfium.render(page, scale, grey=False, crop=(0, max(0, height - 2 * width), 0, 0))
 
 
-def _page(pdf: PdfDocument, index: int, text: str) -> Page:
+def _page(path: Path, pdf: PdfDocument, index: int, text: str) -> Page:
     try:
         page = pdf[index]
     except PdfiumError:
-        return Page(tidy(text)) if text.strip() else Page(method="pending", reason="It is damaged.")
+        return Page(tidy(text)) if text.strip() else SUSPECT
     drawn = pdfium.Drawn(page)
     verdict = triage(text, drawn.contents(), drawn.ink)
     page.close()
-    return verdict
+    return SUSPECT if verdict.method == "blank" and _is_damaged(path, index + 1) else verdict
+
+
+def _is_damaged(path: Path, number: int) -> bool:
+    """Mending leaves a page that is lost empty, so it is the file as it came that is asked."""
+    return poppler.complains(unmended if (unmended := path.with_name(UNMENDED)).exists() else path, number)
 
 
 def _invoices(pdf: PdfDocument) -> Iterator[dict[str, str]]:
@@ -98,6 +110,7 @@ def _mended(path: Path) -> PdfDocument:
     for mend in (qpdf.rewrite, poppler.redraw):
         mend(path, mended)
         if mended.exists() and (pdf := pdfium.open_pdf(mended)) is not None:
+            path.replace(path.with_name(UNMENDED))
             mended.replace(path)
             return pdf
     raise Unreadable(CORRUPT)

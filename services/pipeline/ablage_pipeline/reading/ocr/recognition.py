@@ -21,6 +21,8 @@ POOR = 65
 NARROW = 42
 # For the further readings, which blur or divide.
 LARGE = 30
+# In pixels.
+MAX_DOT = 12
 # Tesseract tells letters from specks and pictures by their size in inches. This is that of body text.
 LETTER_INCHES = 0.085
 
@@ -29,16 +31,17 @@ def recognise(image: Image.Image, languages: Languages) -> Page:
     sheet = straighten(np.asarray(image))
     if sheet.blank:
         return Page(method="blank")
+    written_on = glyphs.look_like_writing(sheet.glyphs)
     lines = _first_reading(sheet, languages)
+    for rescue in (_melted, _turned):
+        if confidence(words_of(lines)) < POOR and (other := rescue(sheet, languages)):
+            other_lines = _first_reading(other, languages)
+            if worth(words_of(other_lines)) > worth(words_of(lines)):
+                sheet, lines = other, other_lines
     if sheet.glyphs.form_words:
-        if confidence(words_of(lines)) < POOR and (quarters := _best_turn(sheet, languages)):
-            turned = level(sheet.turned(quarters))
-            other = _first_reading(turned, languages)
-            if worth(words_of(other)) > worth(words_of(lines)):
-                sheet, lines = turned, other
         lines = _with_missed_words(sheet, _reread(sheet, lines, languages), languages)
     lines = without_noise(lines)
-    if not lines and glyphs.look_like_writing(sheet.glyphs):
+    if written_on and not lines:
         return Page(method="unread", reason=ILLEGIBLE)
     return Page(join_split_words(tidy(text_of(lines))), "ocr", round(confidence(words_of(lines))))
 
@@ -63,16 +66,24 @@ def _first_reading(sheet: Sheet, languages: Languages) -> list[Line]:
     return _read(sheet, sheet.zoomed(1 if 0.9 < zoom < 1.2 else zoom), _layout(sheet), languages)
 
 
-def _best_turn(sheet: Sheet, languages: Languages) -> int:
+def _melted(sheet: Sheet, languages: Languages) -> Sheet | None:
+    if sheet.letter_size > MAX_DOT:
+        return None
+    melted = sheet.melted()
+    return melted if melted.letter_size > 2 * sheet.letter_size and glyphs.look_like_writing(melted.glyphs) else None
+
+
+def _turned(sheet: Sheet, languages: Languages) -> Sheet | None:
     """Where the letters' shapes leave it open, as capitals do, read a piece of the text each way round."""
-    if glyphs.uprightness(sheet.glyphs) > 4:
-        return 0
+    if not sheet.glyphs.form_words or glyphs.uprightness(sheet.glyphs) > 4:
+        return None
     piece = sheet.piece()
     readings = (
         _read(turned, turned.zoomed(turned.zoom_for(LEGIBLE)), Layout.BLOCK, languages)
         for turned in map(piece.turned, range(4))
     )
-    return int(np.argmax([worth(words_of(lines)) for lines in readings]))
+    quarters = int(np.argmax([worth(words_of(lines)) for lines in readings]))
+    return level(sheet.turned(quarters)) if quarters else None
 
 
 def _reread(sheet: Sheet, lines: list[Line], languages: Languages) -> list[Line]:

@@ -54,6 +54,11 @@ class Sheet:
         reach = 12 * self.letter_size
         return Sheet.of(self.pixels[max(0, int(y - reach)) : int(y + reach), max(0, int(x - reach)) : int(x + reach)])
 
+    def melted(self) -> "Sheet":
+        """For a dot-matrix print, whose dots were taken for the letters."""
+        blurred = cv2.GaussianBlur(self.pixels, (0, 0), max(1.5, 0.45 * self.letter_size))
+        return straighten(cast(Pixels, cv2.normalize(blurred, blurred, 0, 255, cv2.NORM_MINMAX)))
+
     def zoomed(self, zoom: float) -> Pixels:
         size = [max(1, round(side * zoom)) for side in self.pixels.shape[::-1]]
         # Area averaging is several times slower, and needed only where pixels would be skipped.

@@ -20,12 +20,11 @@ from ocrmypdf.helpers import Resolution
 from PIL import Image
 from pypdfium2 import PdfDocument, PdfiumError
 
-from ablage_pipeline.reading import Page, Unreadable
+from ablage_pipeline.reading import DAMAGED_PAGE, Page, Unreadable
 from ablage_pipeline.reading.ocr import MAX_OCR_PIXELS, MAX_OCR_SIDE, recognition
 from ablage_pipeline.reading.tools import pdfium, qpdf, tesseract
 from ablage_pipeline.reading.tools.installed import Languages
 
-DAMAGED = "The page is corrupt. Get a new copy of the PDF and add that."
 MIN_DPI = 150
 MAX_DPI = 300
 # A small page gets more than MAX_DPI, up to this many pixels, since its letters may be small too.
@@ -48,18 +47,13 @@ def recognise(path: Path, number: int, languages: Languages) -> Page:
         single = Path(folder, "page.pdf")
         try:
             qpdf.cut_page(path, number, single)
-            page = _run(single, languages)
+            return _run(single, languages)
         except (OSError, MemoryError):
             raise
         except Exception:
             # qpdf and ocrmypdf are stricter than PDFium, and fail on odd pages with errors of every kind.
             _photograph(path, number, single)
-            page = _run(single, languages)
-            if not page.text:
-                raise Unreadable(DAMAGED) from None
-        if not page.text and not qpdf.is_sound(single):
-            raise Unreadable(DAMAGED)
-        return page
+            return _run(single, languages)
 
 
 def _run(single: Path, languages: Languages) -> Page:
@@ -79,7 +73,7 @@ def _run(single: Path, languages: Languages) -> Page:
     ocrmypdf.ocr(options, plugin_manager=_plugins())
     # Where ocrmypdf skips a page, it reports success and writes a placeholder.
     if run.page is None:
-        raise Unreadable(DAMAGED)
+        raise Unreadable(DAMAGED_PAGE)
     return replace(run.page, text=sidecar.read_text("utf-8"))
 
 
@@ -104,7 +98,7 @@ def _picture(path: Path, number: int, own_dpi: float) -> tuple[Image.Image, floa
             dpi = min(dpi, one_pixel * math.sqrt(MAX_OCR_PIXELS), MAX_OCR_SIDE / max(width, height))
             return pdfium.render(page, dpi / 72 * (1 - 1e-6)), dpi
     except PdfiumError:
-        raise Unreadable(DAMAGED) from None
+        raise Unreadable(DAMAGED_PAGE) from None
 
 
 class WarmEngine(OcrEngine):

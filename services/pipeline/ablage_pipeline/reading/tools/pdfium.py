@@ -18,6 +18,7 @@ from ablage_pipeline.reading.triage import Contents, Ink
 Box = tuple[float, float, float, float]
 # A ruled line or a rectangle has at most 5 segments.
 MIN_SEGMENTS = 7
+LETTER_SEGMENTS = 40
 # The step in brightness between neighbouring pixels at the edge of a stroke. Photos and paper grain have smaller ones.
 EDGE = [0] * 40 + [255] * 216
 
@@ -52,6 +53,15 @@ def attachments(pdf: PdfDocument, suffix: str) -> Iterator[bytes]:
             continue
 
 
+def has_broken_picture(page: PdfPage) -> bool:
+    try:
+        for picture in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
+            picture.get_bitmap().close()
+    except PdfiumError:
+        return True
+    return False
+
+
 def render(page: PdfPage, scale: float, grey: bool = True, **options: Any) -> Image.Image:
     bitmap = page.render(scale=scale, grayscale=grey, rev_byteorder=not grey, **options)
     image: Image.Image = bitmap.to_pil()
@@ -66,6 +76,7 @@ class Drawn:
     texts: list[Box] = field(default_factory=list)
     pictures: list[Box] = field(default_factory=list)
     outlines: list[Box] = field(default_factory=list)
+    letters: int = 0
     shapes: int = 0
 
     def __post_init__(self) -> None:
@@ -80,7 +91,7 @@ class Drawn:
         return Contents(
             text_area=_area(self.texts) / area,
             picture_area=_area(self.pictures) / area,
-            outlines=len(self.outlines),
+            outlines=self.letters,
             outline_area=_area(self.outlines) / area,
             marked=bool(marked or raw.FPDFPage_GetAnnotCount(self.page)),
         )
@@ -124,6 +135,8 @@ class Drawn:
             self.pictures.append(_box(thing, matrix))
         elif kind == raw.FPDF_PAGEOBJ_PATH and _is_curved(thing):
             self.outlines.append(_box(thing, matrix))
+            # Some programs draw a whole line as one shape.
+            self.letters += max(1, raw.FPDFPath_CountSegments(thing) // LETTER_SEGMENTS)
         else:
             self.shapes += 1
 

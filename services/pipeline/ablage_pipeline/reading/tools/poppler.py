@@ -24,6 +24,13 @@ def page_text(path: Path, number: int) -> str:
     return subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout.decode(errors="replace")
 
 
+def complains(path: Path, number: int) -> bool:
+    """Whether drawing the page meets damage. PDFium draws a damaged page as an empty one, without a word."""
+    command = ["pdftoppm", "-gray", "-scale-to", "16", "-f", str(number), "-l", str(number), str(path)]
+    drawing = subprocess.run(command, capture_output=True, check=False)
+    return drawing.returncode != 0 or b"Error" in drawing.stderr or b"Corrupt" in drawing.stderr
+
+
 def redraw(path: Path, target: Path) -> None:
     """Write what poppler can show of a damaged PDF into a sound one."""
     subprocess.run(["pdftocairo", "-q", "-pdf", str(path), str(target)], check=False)

@@ -19,22 +19,3 @@ def cut_page(path: Path, number: int, target: Path) -> None:
         page.remove_unreferenced_resources()
         single.pages.append(page)
         single.save(target, compress_streams=False)
-
-
-def is_sound(path: Path) -> bool:
-    """Whether every stream decodes. PDFium draws a damaged one as nothing, without a word."""
-    try:
-        with pikepdf.open(path) as pdf:
-            for thing in pdf.objects:
-                if isinstance(thing, pikepdf.Stream) and _filters(thing) <= DECODABLE:
-                    thing.read_bytes(pikepdf.StreamDecodeLevel.all)
-            return not pdf.get_warnings()
-    except (pikepdf.PdfError, pikepdf.DataDecodingError):
-        return False
-
-
-DECODABLE = {"/FlateDecode", "/LZWDecode", "/ASCII85Decode", "/ASCIIHexDecode", "/RunLengthDecode", "/DCTDecode"}
-
-
-def _filters(stream: pikepdf.Stream) -> set[str]:
-    return {str(name) for name in stream.get("/Filter", pikepdf.Array()).wrap_in_array()}
