@@ -56,7 +56,7 @@ def status_of(archive, method, *metadata):
 
 
 def test_every_route_refuses_missing_wrong_and_weak_tokens(archive, secrets):
-    document_id = archive.file(paper.text_pdf(f"Geheim ist die Nummer {uuid.uuid4()}"))["id"]
+    document_id = archive.file(paper.text_pdf(f"Geheim ist die Nummer {uuid.uuid4().int}"))["id"]
     paths = httpx.get(f"{archive.url}/openapi.json", trust_env=False).json()["paths"]
     operations = [(verb, path, operation) for path in paths for verb, operation in paths[path].items()]
     assert len(operations) > 20

@@ -8,7 +8,7 @@ from tests import paper
 
 
 def letter():
-    return paper.text_pdf(f"Ihr Zeichen lautet {uuid.uuid4()}.", "Dies ist das zweite Blatt.")
+    return paper.text_pdf(f"Ihr Zeichen lautet {uuid.uuid4().int}.", "Dies ist das zweite Blatt.")
 
 
 @pytest.fixture

@@ -43,7 +43,7 @@ def running(postgres):
 
 @pytest.fixture
 def filed(running):
-    return running.api.file(paper.text_pdf(f"Ihr Schreiben mit dem Zeichen {uuid.uuid4()} ist angekommen."))
+    return running.api.file(paper.text_pdf(f"Ihr Schreiben mit dem Zeichen {uuid.uuid4().int} ist angekommen."))
 
 
 def claim_ocr(running):

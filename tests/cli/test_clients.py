@@ -1,0 +1,85 @@
+import json
+import os
+import secrets
+import socket
+import subprocess
+import sys
+
+from tests import harness, paper
+
+
+def word():
+    return "".join(secrets.choice("bcdfghklmnprstvwz") + secrets.choice("aeiou") for _ in range(7))
+
+
+def test_add_takes_folders_and_sums_up_what_became_of_the_files(archive, tmp_path):
+    (tmp_path / "2024").mkdir()
+    content = paper.text_pdf(f"Ein Brief an {word()}")
+    files = {"a.pdf": content, "2024/copy.pdf": content, "2024/empty.pdf": b"", ".DS_Store": b"\0", "~$a.docx": b"\0"}
+    files[os.fsdecode(b"Gr\xfc\xdfe.txt")] = f"Notiz für {word()}".encode()
+    for name, written in files.items():
+        (tmp_path / name).write_bytes(written)
+    result = archive.cli("add", tmp_path, tmp_path / "missing.pdf", "--wait", "--tag", "Haus", "--json")
+    answer = json.loads(result.stdout)
+    assert (result.returncode, answer["new"], answer["duplicate"], answer["refused"]) == (1, 2, 1, 2)
+    documents = [each["document"] for each in answer["files"] if each["document"]]
+    assert [(document["status"], document["tags"]) for document in documents] == [("filed", ["Haus"])] * 3
+
+    again = archive.cli("add", tmp_path / "a.pdf")
+    assert (again.returncode, again.stdout.splitlines()[-1]) == (0, "0 new, 1 duplicate, 0 refused")
+
+
+def test_add_that_waits_fails_when_a_document_does(archive, tmp_path):
+    (tmp_path / "locked.pdf").write_bytes(paper.locked_pdf(word(), "secret"))
+    result = archive.cli("add", "--wait", tmp_path)
+    assert result.returncode == 1
+    assert "password" in result.stdout and "1 failed" in result.stdout
+
+
+def test_a_document_is_found_shown_and_reprocessed_by_its_short_id(archive):
+    rare = word()
+    document_id = archive.file(f"Die Heizung von {rare} ist defekt".encode(), "note.txt")["id"]
+    archive.file(f"Die Heizung von {rare} ist repariert".encode(), "note.txt")
+    archive.patch(f"/v1/documents/{document_id}", json={"title": "[bold]Titel[/bold] \x1b[2J"})
+
+    found = archive.cli("search", rare, "-repariert").stdout
+    assert document_id[:8] in found and "1 of 1" in found
+    for shown in (found, archive.cli("show", document_id[:8]).stdout, archive.cli("events", document_id[:8]).stdout):
+        assert "[bold]Titel[/bold]" in shown and "\x1b" not in shown
+    assert json.loads(archive.cli("show", document_id[:6], "--json").stdout) == archive.document(document_id)
+    assert archive.cli("reprocess", document_id[:8]).stdout == "Queued for the stage enrich.\n"
+
+
+def test_tokens_are_created_listed_and_revoked(archive):
+    name = word()
+    with harness.Api(archive.url, archive.cli("token", "create", name, "--scope", "write").stdout.strip()) as user:
+        assert user.get("/v1/caller").json() == {"name": name, "scope": "write"}
+        assert name in archive.cli("token", "list").stdout
+        assert archive.cli("token", "revoke", name).returncode == 0
+        refused = user.cli("status")
+    assert (refused.returncode, refused.stderr.count("\n")) == (1, 1)
+    assert "unknown or revoked" in refused.stderr
+
+
+def test_doctor_shows_what_the_services_report(archive):
+    result = archive.cli("doctor")
+    assert result.returncode == 0
+    assert "deu+eng" in result.stdout and "storage" in result.stdout
+
+
+def test_the_local_token_is_not_sent_to_another_address(archive):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        env = harness.environment(data_dir=archive.folder.path, url=f"http://127.0.0.1:{other.getsockname()[1]}")
+        archive.folder.token.write_text(archive.token)
+        result = subprocess.run([*harness.ABLAGE, "status"], env=env, capture_output=True, text=True, timeout=60)
+    assert result.returncode == 1 and "ABLAGE_TOKEN" in result.stderr
+
+
+def test_help_loads_no_heavy_library():
+    command = [sys.executable, "-X", "importtime", "-m", "ablage_cli", "--help"]
+    loaded = {
+        line.split("|")[-1].strip()
+        for line in subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
+    }
+    assert "typer" in loaded
+    assert not loaded & {"grpc", "google.protobuf", "httpx", "pydantic", "rich.console", "sqlalchemy"}
