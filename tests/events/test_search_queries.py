@@ -22,7 +22,8 @@ LETTERS = {
     "mahnung": "Mahnung zu zwei offenen Rechnungen über 2 500,00 und 99,- Euro. Rückfragen: 089/7654321",
     "split": "Die Neben-\nkostenabrechnung für Haus-\nund Grundbesitz kommt per E-Mail. Ver\u00adwal\u00adtung ﬁnal",
     "arzt": "Zahnarztrechnung für die Kinder, insgesamt drei Termine. Hinweis zur Beratung: Preise folgen.",
-    "english": "Invoices for cancelled insurance policies. Total $1,999.90, due March 5, 2020. O'Brien's bookkeeping",
+    "english": "Invoices for cancelled insurance policies. Total $1,999.90, due March 5, 2020. O'Brien's bookkeeping "
+    "GB29NWBK60161331926819, EUR77,10",
     "ocr": "Garantieurkunde der Waschrnaschine, Ihre Beste11ung. Kaufvertraq mit Gewähr1eistung.",
     "muell": "Der Müll wird am Montag geholt. Hausnummer 50, Tonne 123456.",
     "world": "Договор аренды квартиры. 東京都の賃貸契約書. Yılmaz, Łukasz, Søren",
@@ -44,6 +45,8 @@ EXACT = {
     "invoice": "english",
     "policy": "english",
     "cancel": "english",
+    "insured": "english",
+    "gekündigt": "nfd",
     # Parts of compounds
     "Haftpflicht": "beruf",
     "Haftpflichtversicherung": "beruf",
@@ -52,6 +55,7 @@ EXACT = {
     "Arzt": "arzt",
     "Gas": "strom",
     "Eröffnung": "mueller",
+    "Einkommen": "steuer",
     "Nebenkosten": "split",
     "keeping": "english",
     # Accidental parts
@@ -100,6 +104,8 @@ EXACT = {
     "99,00": "mahnung",
     "50,00": "nfd",
     "1999,9": "english",
+    "77,10 Euro": "english",
+    "123456 50": "muell",
     # Dates
     "14.03.2024": "miete",
     "14.3.24": "miete",
@@ -119,6 +125,8 @@ EXACT = {
     "IBAN DE89 3704 0044 0532 0130 00": "mueller",
     "DE02 1203 0000 0000 2020 51": "bescheid",
     '"DE02 1203 0000 0000 2020 51"': "bescheid",
+    "0000202051": "bescheid",
+    "gb29 nwbk 6016 1331 9268 19": "english",
     "DE89 3704 0044 0532 0130 01": "",
     "DE89 0044 3704 0532 0130 00": "",
     "HV47110815": "beruf",

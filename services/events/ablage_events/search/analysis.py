@@ -34,9 +34,11 @@ _ODD_LETTER = re.compile(f"[{''.join(_PLAIN_LETTERS)}]")
 # Thai, kana and Han put no spaces between words, so each character is a token.
 _UNSPACED = "\u0e01-\u0e30\u3041-\u30fa\u30fc\u3400-\u9fff"
 UNSPACED = re.compile(f"[{_UNSPACED}]")
-_TOKEN = re.compile(rf"(?=\d)(?:{figures.PATTERN})|[^\W_{_UNSPACED}]+|[{_UNSPACED}]")
+_TOKEN = re.compile(rf"(?=\d)(?:{figures.PATTERN})|(?:EUR|CHF|USD)(?=\d)|[^\W_{_UNSPACED}]+|[{_UNSPACED}]")
 LETTERS_OR_DIGITS = re.compile(r"\d+|[^\W\d]+")
+_NO_LETTER = re.compile(r"\W+")
 _HYPHEN = re.compile(r"-\s*|['’&]")
+_IBAN = re.compile(r"[a-z]{2}[0-9]{2}[a-z0-9]{4}[0-9]{7}[a-z0-9]{0,19}")
 _INTERNATIONAL = re.compile(r"004[139]0?(\d{6,13})")
 _GROUP_GAP = re.compile(r" ?[-–/._)] ?|\s| ?\(")
 
@@ -82,7 +84,7 @@ def parts(text: str, found: Sequence[Token]) -> Iterator[Token]:
 @lru_cache(maxsize=8192)
 def _parts(word: str) -> tuple[str, ...]:
     # Folding comes last, as it would take the e from Netto|einkommen.
-    letters = "".join(filter(str.isalpha, _plain(word)))
+    letters = _NO_LETTER.sub("", _plain(word))
     return tuple(INSIDE + _UMLAUT_E.sub("", rest) for rest in compounds.rests(letters))
 
 
@@ -103,6 +105,9 @@ def aliases(text: str, found: Sequence[Token]) -> Iterator[Token]:
             yield from dialled(text, [(start, end, lexeme)]) if len(lexeme) > 8 else ()
         elif figures.is_figure(lexeme):
             yield from ((start, end, alias) for alias in figures.coarser(lexeme))
+        elif _IBAN.fullmatch(lexeme):
+            yield start, end, lexeme[2:]
+            yield from _stretches([(start, end, lexeme[i : i + 4]) for i in range(0, len(lexeme), 4)])
         elif not is_word(lexeme) and len(pieces := LETTERS_OR_DIGITS.findall(lexeme)) <= 4:
             yield from ((start, end, piece) for piece in pieces if len(piece) > 1)
     for chain in hyphenated(text, found):

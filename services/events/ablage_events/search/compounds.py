@@ -16,9 +16,14 @@ _VOWEL_ONSET = (
     r"|erbe|ess[ei]|eta[gt]|eu[lr]|ev[ae]|ex|id[ey]|im[abmp]|in[a-fh-z].{2}|info|iso|ob|oe|of[ef]|ol[eikptw]|on[kl]|op"
     r"|or[dgit]|ost|out|own|ub[eu]|ueb|ufer|uhr|um[a-z]{2}|un[a-fh-z]|up|ur[a-z]{3}|us[ae]"
 )
-_START = re.compile(rf"(?!(?<=c)[hk])(?=(?:{_ONSET})[aeiouy]|kfz|[lp]kw|{_VOWEL_ONSET})")
+_START = re.compile(
+    rf"(?=.{{{MIN_PART}}})"
+    rf"(?:(?=[aeiou])(?={_VOWEL_ONSET})|(?![aeiou]|(?<=c)[hk])(?=(?:{_ONSET})[aeiouy]|kfz|[lp]kw))"
+)
+# How a word can end: Miet|vertrag, but not Mietv|ertrag.
 _END = re.compile(r"(?:[aeiouy]h?[lrmn]{0,3}(?:s?ch|[cgps]h|ck|[fp]f|pp|dt|gd|[bcdfgkpvwx])?[stz]{0,4}h?|kfz|kw)$")
 _PREFIXES = frozenset(["ab", "an", "be", "ei", "er", "ge", "in", "ol", "re", "um", "un", "ur", "zu"])
+# Endings of the word, which are no parts.
 _ENDINGS = re.compile(
     r"[^aeiou]{0,3}(?:e[mnrs]?$|ern$|e?r?ung(?:s|en|$))|(?:l?i(?:ch|g|sch)|end)(?:e[mnrs]?$|$|keit|ung)"
 )
@@ -38,10 +43,9 @@ def rests(word: str) -> list[str]:
 
 
 def _is_seam(word: str, place: int) -> bool:
-    length = len(word) - place
-    if length < MIN_PART or _ENDINGS.match(word, place):
+    if _ENDINGS.match(word, place):
         return False
     if place < MIN_PART:
         # Only a long word follows a mere prefix: Ab|rechnung, but not Be|rat.
-        return length >= 2 * MIN_PART and word[:place] in _PREFIXES
+        return len(word) - place >= 2 * MIN_PART and word[:place] in _PREFIXES
     return bool(_END.search(word, max(0, place - 9), place))

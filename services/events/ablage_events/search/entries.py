@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import UTC, date
+from itertools import islice
 from typing import Any
 
 from sqlalchemy import Connection, Engine, delete, func, insert, select
@@ -13,6 +14,9 @@ from ablage_events.search.schema import entries, overflow
 
 # About 10,000 different words and their parts. With the details that stays under a tsvector's 1 MB.
 MAX_TEXT_LEXEME_BYTES = 500_000
+# Words past these, as in a dump of random letters, are found like any other, but not through a typo.
+MAX_WORDS = 100_000
+LONG_TEXT_CHARACTERS = 1_000_000
 
 # Writers share this advisory lock from before they look for their words until they commit. Whoever erases words holds
 # it alone, and so never erases one that a writer has just found and relies on.
@@ -21,6 +25,9 @@ WORDS_LOCK = 0x41626C_0002
 _COLUMNS = "created_at, doc_date, trashed, title_key, correspondent, tags, details"
 _VALUES = ", ".join(f":{column}" for column in _COLUMNS.split(", "))
 _SHARE_WORDS = f"RETURNING pg_advisory_xact_lock_shared({WORDS_LOCK})"
+
+# The transaction looks idle while Python analyses, which takes up to a minute for the longest text.
+_ALLOW_LONG_ANALYSIS = sql("SET LOCAL idle_in_transaction_session_timeout = '15min'")
 
 _WRITE = sql(f"""
     INSERT INTO search_entries (document_id, {_COLUMNS}, passages, lexemes)
@@ -102,6 +109,8 @@ def row(document: Document, details: indexing.IndexedDetails) -> dict[str, Any]:
 
 
 def _write(connection: Connection, document: Document, text: str) -> None:
+    if len(text) > LONG_TEXT_CHARACTERS:
+        connection.execute(_ALLOW_LONG_ANALYSIS)
     details, indexed = indexing.index_details(document), indexing.index_text(text)
     batches = [indexing.tsvector(batch) for batch in indexing.batches(indexed.lexemes, MAX_TEXT_LEXEME_BYTES)]
     overflows = len(batches) > 1
@@ -110,11 +119,12 @@ def _write(connection: Connection, document: Document, text: str) -> None:
     connection.execute(delete(overflow).filter_by(document_id=document.id))
     if overflows:
         connection.execute(insert(overflow), [{"document_id": document.id, "lexemes": batch} for batch in batches])
-    _add_words(connection, document.id, indexed.lexemes | details.lexemes)
+    _add_words(connection, document.id, details.lexemes | indexed.lexemes)
 
 
 def _add_words(connection: Connection, document_id: str, lexemes: Iterable[str]) -> None:
-    connection.execute(_ADD_WORDS, {"document_id": document_id, "words": " ".join(filter(analysis.is_word, lexemes))})
+    words = " ".join(islice(filter(analysis.is_word, lexemes), MAX_WORDS))
+    connection.execute(_ADD_WORDS, {"document_id": document_id, "words": words})
 
 
 def _erase(connection: Connection, document_id: str) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, text
+from sqlalchemy import Connection, text
 
 from ablage.v1.search_service_pb2 import Count, Facets
 from ablage_events.search.selection import DATE_OR_FIRST, DATE_OR_LAST, Selection
@@ -105,7 +105,7 @@ class Hits:
         columns = "array_to_string(tags, E'\\n'), correspondent, CAST(date_part('year', doc_date) AS text)"
         rows = self._first(columns, tsquery, NEWEST, Range(), self.max_count)
         tags = Counter("\n".join([row[0] for row in rows]).split("\n"))
-        correspondents, years = (Counter(row[column] for row in rows) for column in range(1, 3))
+        correspondents, years = Counter(row[1] for row in rows), Counter(row[2] for row in rows)
         newest_first = sorted(filter(None, years), key=int, reverse=True)[:MAX_FACET_VALUES]
         return Facets(
             tags=_most_used(tags),
@@ -113,7 +113,7 @@ class Hits:
             years=[Count(name=year, count=years[year]) for year in newest_first],
         )
 
-    def _first(self, columns: str, tsquery: str, order: Order, within: Range, limit: int) -> Sequence[Row[Any]]:
+    def _first(self, columns: str, tsquery: str, order: Order, within: Range, limit: int) -> Sequence[Sequence[Any]]:
         """GIN gives all hits, in no order. Where most entries are hits, it is quicker to read along the order."""
         condition, ends = within.sql(order)
         if tsquery and self._many:
@@ -142,7 +142,7 @@ class Hits:
             rest = f"(SELECT * FROM {rest}{ordered} OFFSET 0) AS candidate WHERE {self._selection.phrases}"
         return f"SELECT {columns} FROM {rest}{ordered} LIMIT :limit"
 
-    def _run(self, statement: str, **parameters: object) -> Sequence[Row[Any]]:
+    def _run(self, statement: str, **parameters: object) -> Sequence[Sequence[Any]]:
         return self._connection.execute(text(statement), self._selection.parameters | parameters).all()
 
 

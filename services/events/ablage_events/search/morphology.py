@@ -31,11 +31,9 @@ _ALTERNATIONS = (
     ("in", "innen"),
     ("onto", "onten"),
     ("irma", "irmen"),
-    ("um", "en"),
-    ("ung", "en"),
-    ("ung", "t"),
-    ("ment", ""),
 )
+# Nouns and the verbs that they come from. A short stem would join too much: Zeitung and Zeiten.
+_DERIVED = re.compile(r"(?:ge)?(.{5,}?)(?:ung|ungen|ance|ation|en|ed|t)")
 _VOWELS = frozenset("aeiouy")
 
 
@@ -71,7 +69,7 @@ def forms(word: str) -> set[str]:
     roots = bases(word)
     for root in list(roots):
         for one, other in (*_ALTERNATIONS, *(pair[::-1] for pair in _ALTERNATIONS)):
-            if one and root.endswith(one) and len(stem := root.removesuffix(one)) + min(len(one), len(other)) >= 5:
+            if root.endswith(one) and len(stem := root.removesuffix(one)) + min(len(one), len(other)) >= 5:
                 roots.add(stem + other)
     found = set(roots)
     for root in roots:
@@ -81,6 +79,14 @@ def forms(word: str) -> set[str]:
         if _takes_er(root):
             found.update(root + ending for ending in ("er", "ern", "em"))
     return found
+
+
+def relatives(word: str) -> set[str]:
+    """Kündigung, kündigen and gekündigt; insurance and insured."""
+    if not (match := _DERIVED.fullmatch(word)):
+        return set()
+    stem = match[1]
+    return {f"ge{stem}t", *(stem + ending for ending in ("ung", "ungen", "ance", "ation", "en", "ed", "t"))}
 
 
 def root(word: str) -> str:

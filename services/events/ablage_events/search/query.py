@@ -15,6 +15,10 @@ MAX_CLAUSES = 24
 _QUOTES = str.maketrans(dict.fromkeys("„“”‟«»", '"'))
 # A minus before an amount is its sign.
 _OPERATOR = re.compile(r'(?P<minus>(?<!\S)-)?"(?P<phrase>[^"]*)"?|(?<!\S)-(?![\d.]+,\d)(?P<word>[^\W_][^\s"]*)')
+# A document writes the letters of a number in capitals, and a user need not: nl91 abna 0417.
+_LETTERS_IN_NUMBER = re.compile(r"(?<=\d )[a-z]{1,4}(?= \d)")
+# Beside a number these say nothing, and the document may put them another way.
+_UNITS = frozenset(["eur", "euro", "nr", "no"])
 _DAY_AND_MONTH = re.compile(r"([0-9]{1,2})\.([0-9]{1,2})\.")
 _YEAR = re.compile(r"(?:19|20)[0-9]{2}")
 
@@ -43,6 +47,7 @@ class Clause:
 
 def parse(typed: str) -> list[Clause]:
     text = analysis.tidy(typed[:MAX_QUERY_CHARACTERS]).translate(_QUOTES)
+    text = _LETTERS_IN_NUMBER.sub(lambda letters: letters[0].upper(), text)
     clauses: list[Clause] = []
     position = 0
     for match in _OPERATOR.finditer(text):
@@ -53,13 +58,14 @@ def parse(typed: str) -> list[Clause]:
         else:
             clauses += [replace(clause, excluded=bool(match["minus"])) for clause in _quoted(match["phrase"])]
     clauses += _words(text[position:])
-    telling = [clause for clause in clauses if not _is_stop_word(clause)]
+    idle = morphology.STOP_WORDS | _UNITS if any(map(str.isdigit, text)) else morphology.STOP_WORDS
+    telling = [clause for clause in clauses if not _is_one_of(clause, idle)]
     return list(dict.fromkeys(telling if any(not clause.excluded for clause in telling) else clauses))[:MAX_CLAUSES]
 
 
-def _is_stop_word(clause: Clause) -> bool:
+def _is_one_of(clause: Clause, words: frozenset[str]) -> bool:
     first, *others = clause.terms
-    return not others and not clause.excluded and first.flexible and first.lexeme in morphology.STOP_WORDS
+    return not others and not clause.excluded and first.flexible and first.lexeme in words
 
 
 def _excluded(clauses: list[Clause]) -> list[Clause]:
@@ -135,8 +141,9 @@ def _reference(text: str, groups: list[Token]) -> Iterator[tuple[int, int, Claus
     readings: list[tuple[Term, ...]] = [(Term(number),) for number in numbers]
     apart = tuple(_term(analysis.joined(unit)[2]) for unit in units)
     dated = any(_YEAR.fullmatch(term.lexeme) for term in (apart[0], apart[-1]))
-    if len(units) > 1 and (dated or any(term.flexible for term in apart) or all(len(t.lexeme) > 4 for t in apart)):
-        readings.append(apart)
+    lettered = any(term.flexible for term in apart)
+    if len(units) == 2 or (len(units) > 2 and (dated or lettered or all(len(term.lexeme) > 4 for term in apart))):
+        readings.append(tuple(term for term in apart if term.lexeme not in morphology.STOP_WORDS | _UNITS))
     yield start, stop, Clause(tuple(readings))
 
 

@@ -71,14 +71,16 @@ class Meaning:
 
 
 def meanings(connection: Connection, terms: Iterable[Term]) -> dict[Term, Meaning]:
-    """Each word with its forms and the compounds that hold it."""
+    """Each word with its forms, its relatives and the compounds that hold it."""
     forms = {term: morphology.forms(term.lexeme) if term.flexible else set() for term in terms}
+    relatives = {term: morphology.relatives(term.lexeme) for term in forms if term.flexible}
     # GIN spends time on every lexeme of a query for every hit, so only forms that occur go into it.
-    known = _known(connection, set().union(*forms.values()))
+    known = _known(connection, set().union(*forms.values(), *relatives.values()))
     found = {}
     for term, possible in forms.items():
         close = Lexemes(frozenset(possible & known | {term.lexeme}))
-        found[term] = Meaning(close, close | _compounds(term.lexeme) if term.flexible else close)
+        further = _compounds(term.lexeme) | Lexemes(frozenset(relatives[term] & known)) if term.flexible else Lexemes()
+        found[term] = Meaning(close, close | further)
     return found
 
 
