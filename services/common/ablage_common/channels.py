@@ -12,10 +12,30 @@ from ablage_common import access, context
 from ablage_common.limits import MAX_MESSAGE_BYTES
 from ablage_common.settings import ServiceSettings
 
+SERVICE_CONFIG = {
+    # Calls spread over every address that the name resolves to.
+    "loadBalancingConfig": [{"round_robin": {}}],
+    # A server that stops finishes the calls it has begun, but cancels those that it has received and not yet begun.
+    # They have done nothing, so they can go to another replica.
+    "methodConfig": [
+        {
+            "name": [{}],
+            "retryPolicy": {
+                "retryableStatusCodes": ["CANCELLED"],
+                "maxAttempts": 3,
+                "initialBackoff": "0.05s",
+                "maxBackoff": "0.2s",
+                "backoffMultiplier": 2,
+            },
+        }
+    ],
+}
+
 OPTIONS = [
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
-    # Calls spread over every address that the name resolves to.
-    ("grpc.service_config", json.dumps({"loadBalancingConfig": [{"round_robin": {}}]})),
+    ("grpc.service_config", json.dumps(SERVICE_CONFIG)),
+    # A call is sent again only while all of it is still here. Until a server takes it up, it accepts one window.
+    ("grpc.per_rpc_retry_buffer_size", 2 * 1024 * 1024),
     ("grpc.dns_min_time_between_resolutions_ms", 1_000),
     # A restarted service is found again within a second, not after gRPC's usual two minutes.
     ("grpc.initial_reconnect_backoff_ms", 100),
