@@ -102,6 +102,14 @@ def scan_pdf(*pages, dpi=200):
     return pictures_pdf((page_image(page, dpi) for page in pages), dpi)
 
 
+def joined(*contents):
+    parts = [pikepdf.open(io.BytesIO(content)) for content in contents]
+    whole = pikepdf.new()
+    for part in parts:
+        whole.pages.extend(part.pages)
+    return saved_pdf(whole, deterministic_id=True)
+
+
 def saved_pdf(pdf, **options):
     file = io.BytesIO()
     pdf.save(file, **options)

@@ -56,16 +56,10 @@ def changed(content, change, **options):
         return paper.saved_pdf(pdf, **options)
 
 
-def joined(*contents):
-    parts = [pikepdf.open(io.BytesIO(content)) for content in contents]
-    whole = pikepdf.new()
-    for part in parts:
-        whole.pages.extend(part.pages)
-    return paper.saved_pdf(whole)
-
-
 def test_only_the_scanned_pages_of_a_mixed_document_cost_ocr():
-    content = joined(paper.text_pdf("Erste Seite", ""), paper.scan_pdf("Dritte Seite"), paper.text_pdf("Vierte Seite"))
+    content = paper.joined(
+        paper.text_pdf("Erste Seite", ""), paper.scan_pdf("Dritte Seite"), paper.text_pdf("Vierte Seite")
+    )
     desk = Desk(content).read()
     assert desk.pages == ["Erste Seite", "", "Dritte Seite", "Vierte Seite"]
     assert desk.methods == ["text", "blank", "ocr", "text"]
@@ -161,7 +155,9 @@ def test_the_scanned_back_of_a_sheet_is_blank():
 
 
 def test_forced_ocr_reads_every_page_whatever_text_it_has():
-    desk = Desk(joined(scan_with_layer(LETTER.replace("Kündigung", "Erneuerung")), paper.text_pdf("Anlage"))).read()
+    desk = Desk(
+        paper.joined(scan_with_layer(LETTER.replace("Kündigung", "Erneuerung")), paper.text_pdf("Anlage"))
+    ).read()
     assert "Erneuerung" in desk.words
     assert desk.ocr().words.split() == [*LETTER.split(), "Anlage"]
     assert desk.methods == ["ocr", "ocr"]
@@ -218,7 +214,9 @@ ODDITIES = {
 
 @pytest.mark.parametrize("oddity", ODDITIES)
 def test_an_odd_pdf_gives_its_text_its_scan_and_a_preview(oddity):
-    desk = Desk(ODDITIES[oddity](joined(paper.text_pdf("Eigener Text"), paper.scan_pdf("Gescannter Brief")))).read()
+    desk = Desk(
+        ODDITIES[oddity](paper.joined(paper.text_pdf("Eigener Text"), paper.scan_pdf("Gescannter Brief")))
+    ).read()
     assert desk.pages == ["Eigener Text", "Gescannter Brief"]
     assert desk.index().has_preview
 
@@ -241,7 +239,7 @@ def test_a_poster_is_read():
 def test_a_known_password_opens_the_pdf_at_the_next_try(tmp_path):
     passwords = tmp_path / "passwords"
     passwords.write_text("falsch\n")
-    content = paper.encrypted(joined(paper.text_pdf("Gehalt"), paper.scan_pdf("Anlage zum Lohn")), "grüne Wiese")
+    content = paper.encrypted(paper.joined(paper.text_pdf("Gehalt"), paper.scan_pdf("Anlage zum Lohn")), "grüne Wiese")
     desk = Desk(content, pdf_passwords_file=passwords)
     with pytest.raises(GiveUp, match="password-protected") as refusal:
         desk.read()
@@ -272,7 +270,7 @@ def lose_picture(pdf):
 
 @pytest.mark.parametrize("spoil", [spoil_drawing, spoil_picture, lose_picture])
 def test_a_damaged_page_is_not_passed_off_as_empty(spoil):
-    desk = Desk(changed(joined(paper.text_pdf("Heile Seite"), paper.scan_pdf("Verloren")), spoil)).read()
+    desk = Desk(changed(paper.joined(paper.text_pdf("Heile Seite"), paper.scan_pdf("Verloren")), spoil)).read()
     assert (desk.pages, desk.methods) == (["Heile Seite", ""], ["text", "unread"])
     with pytest.raises(GiveUp, match="corrupt"):
         Desk(changed(paper.scan_pdf("Verloren"), spoil)).read()

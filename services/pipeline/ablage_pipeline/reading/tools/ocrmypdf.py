@@ -148,7 +148,7 @@ def get_ocr_engine() -> OcrEngine:
 
 
 @hookimpl
-def rasterize_pdf_page(input_file: Path, output_file: Path, raster_dpi: Resolution, pageno: int) -> Path:
+def rasterize_pdf_page(input_file: Path, output_file: Path, raster_dpi: "Resolution[float]", pageno: int) -> Path:
     image, dpi = _picture(input_file, pageno, raster_dpi.x)
     # Uncompressed, whatever the name says.
     image.save(output_file, "TIFF", dpi=(dpi, dpi))
