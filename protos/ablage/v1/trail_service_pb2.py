@@ -29,7 +29,7 @@ from google.api import annotations_pb2 as google_dot_api_dot_annotations__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x61\x62lage/v1/trail_service.proto\x12\tablage.v1\x1a\x1f\x61\x62lage/v1/custody_service.proto\x1a\x18\x61\x62lage/v1/document.proto\x1a\x17\x61\x62lage/v1/options.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\";\n\x05\x46\x61ult\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x13\n\x0b\x64ocument_id\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\t\"\x12\n\x10GetCutoffRequest\"S\n\x11GetCutoffResponse\x12*\n\x06\x63utoff\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\ntotal_size\x18\x02 \x01(\x05\"e\n\x11ListTrailsRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\x30\n\x0cpurged_after\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x90\x01\n\x12ListTrailsResponse\x12\x33\n\x06trails\x18\x01 \x03(\x0b\x32#.ablage.v1.ListTrailsResponse.Trail\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x1a,\n\x05Trail\x12\x13\n\x0b\x64ocument_id\x18\x01 \x01(\t\x12\x0e\n\x06\x65vents\x18\x02 \x01(\t\"4\n\x12\x43heckTrailsRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"\x83\x02\n\x0c\x43heckedTrail\x12\x13\n\x0b\x64ocument_id\x18\x01 \x01(\t\x12+\n\x05links\x18\x02 \x03(\x0b\x32\x1c.ablage.v1.CheckedTrail.Link\x12 \n\x06\x66\x61ults\x18\x03 \x03(\x0b\x32\x10.ablage.v1.Fault\x12\x0c\n\x04path\x18\x04 \x01(\t\x12\x0e\n\x06sha256\x18\x05 \x01(\t\x12\x13\n\x0bhas_preview\x18\x06 \x01(\x08\x12\x16\n\x0epreview_sha256\x18\x07 \x01(\t\x1a\x44\n\x04Link\x12.\n\ncreated_at\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04hash\x18\x02 \x01(\t\"W\n\x13\x43heckTrailsResponse\x12\'\n\x06trails\x18\x01 \x03(\x0b\x32\x17.ablage.v1.CheckedTrail\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"C\n\x17RebuildDocumentsRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\x12\x14\n\x0ctrust_events\x18\x02 \x01(\x08\"f\n\x18RebuildDocumentsResponse\x12\x0f\n\x07rebuilt\x18\x01 \x01(\x05\x12 \n\x06\x66\x61ults\x18\x02 \x03(\x0b\x32\x10.ablage.v1.Fault\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\" \n\x11\x46indOwnersRequest\x12\x0b\n\x03ids\x18\x01 \x03(\t\"\x8f\x01\n\x12\x46indOwnersResponse\x12\x37\n\x05paths\x18\x01 \x03(\x0b\x32(.ablage.v1.FindOwnersResponse.PathsEntry\x12\x12\n\nin_transit\x18\x02 \x03(\t\x1a,\n\nPathsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"<\n\x13ReserveTrailRequest\x12%\n\x08restored\x18\x01 \x01(\x0b\x32\x13.ablage.v1.Restored\"=\n\x14ReserveTrailResponse\x12%\n\x08\x64ocument\x18\x01 \x01(\x0b\x32\x13.ablage.v1.Document\"<\n\x13RestoreTrailRequest\x12%\n\x08restored\x18\x01 \x01(\x0b\x32\x13.ablage.v1.Restored\"=\n\x14RestoreTrailResponse\x12%\n\x08\x64ocument\x18\x01 \x01(\x0b\x32\x13.ablage.v1.Document2\xc3\x05\n\x0cTrailService\x12\x65\n\tGetCutoff\x12\x1b.ablage.v1.GetCutoffRequest\x1a\x1c.ablage.v1.GetCutoffResponse\"\x1d\xc8\xf3\x18\x03\x82\xd3\xe4\x93\x02\x13\x12\x11/v1/trails/cutoff\x12\x61\n\nListTrails\x12\x1c.ablage.v1.ListTrailsRequest\x1a\x1d.ablage.v1.ListTrailsResponse\"\x16\xc8\xf3\x18\x03\x82\xd3\xe4\x93\x02\x0c\x12\n/v1/trails\x12j\n\x0b\x43heckTrails\x12\x1d.ablage.v1.CheckTrailsRequest\x1a\x1e.ablage.v1.CheckTrailsResponse\"\x1c\xc8\xf3\x18\x03\x82\xd3\xe4\x93\x02\x12\x12\x10/v1/trails/check\x12~\n\x10RebuildDocuments\x12\".ablage.v1.RebuildDocumentsRequest\x1a#.ablage.v1.RebuildDocumentsResponse\"!\xc8\xf3\x18\x03\x82\xd3\xe4\x93\x02\x17\"\x12/v1/trails/rebuild:\x01*\x12O\n\nFindOwners\x12\x1c.ablage.v1.FindOwnersRequest\x1a\x1d.ablage.v1.FindOwnersResponse\"\x04\xc8\xf3\x18\x03\x12U\n\x0cReserveTrail\x12\x1e.ablage.v1.ReserveTrailRequest\x1a\x1f.ablage.v1.ReserveTrailResponse\"\x04\xc8\xf3\x18\x03\x12U\n\x0cRestoreTrail\x12\x1e.ablage.v1.RestoreTrailRequest\x1a\x1f.ablage.v1.RestoreTrailResponse\"\x04\xc8\xf3\x18\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x61\x62lage/v1/trail_service.proto\x12\tablage.v1\x1a\x1f\x61\x62lage/v1/custody_service.proto\x1a\x18\x61\x62lage/v1/document.proto\x1a\x17\x61\x62lage/v1/options.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\";\n\x05\x46\x61ult\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x13\n\x0b\x64ocument_id\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\t\"\x12\n\x10GetCutoffRequest\"S\n\x11GetCutoffResponse\x12*\n\x06\x63utoff\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\ntotal_size\x18\x02 \x01(\x05\"e\n\x11ListTrailsRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\x30\n\x0cpurged_after\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x90\x01\n\x12ListTrailsResponse\x12\x33\n\x06trails\x18\x01 \x03(\x0b\x32#.ablage.v1.ListTrailsResponse.Trail\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x1a,\n\x05Trail\x12\x13\n\x0b\x64ocument_id\x18\x01 \x01(\t\x12\x0e\n\x06\x65vents\x18\x02 \x01(\t\"4\n\x12\x43heckTrailsRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"\x94\x02\n\x0c\x43heckedTrail\x12\x13\n\x0b\x64ocument_id\x18\x01 \x01(\t\x12+\n\x05links\x18\x02 \x03(\x0b\x32\x1c.ablage.v1.CheckedTrail.Link\x12 \n\x06\x66\x61ults\x18\x03 \x03(\x0b\x32\x10.ablage.v1.Fault\x12\x0c\n\x04path\x18\x04 \x01(\t\x12\x0e\n\x06sha256\x18\x05 \x01(\t\x12\x13\n\x0bhas_preview\x18\x06 \x01(\x08\x12\x16\n\x0epreview_sha256\x18\x07 \x01(\t\x12\x0f\n\x07version\x18\x08 \x01(\x05\x1a\x44\n\x04Link\x12.\n\ncreated_at\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04hash\x18\x02 \x01(\t\"W\n\x13\x43heckTrailsResponse\x12\'\n\x06trails\x18\x01 \x03(\x0b\x32\x17.ablage.v1.CheckedTrail\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"C\n\x17RebuildDocumentsRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\x12\x14\n\x0ctrust_events\x18\x02 \x01(\x08\"f\n\x18RebuildDocumentsResponse\x12\x0f\n\x07rebuilt\x18\x01 \x01(\x05\x12 \n\x06\x66\x61ults\x18\x02 \x03(\x0b\x32\x10.ablage.v1.Fault\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\"&\n\x10ListMarksRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\";\n\x11ListMarksResponse\x12\r\n\x05marks\x18\x01 \x03(\t\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"$\n\x13RestoreMarksRequest\x12\r\n\x05marks\x18\x01 \x03(\t\"\x16\n\x14RestoreMarksResponse\" \n\x11\x46indOwnersRequest\x12\x0b\n\x03ids\x18\x01 \x03(\t\"\x8f\x01\n\x12\x46indOwnersResponse\x12\x37\n\x05paths\x18\x01 \x03(\x0b\x32(.ablage.v1.FindOwnersResponse.PathsEntry\x12\x12\n\nin_transit\x18\x02 \x03(\t\x1a,\n\nPathsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"<\n\x13ReserveTrailRequest\x12%\n\x08restored\x18\x01 \x01(\x0b\x32\x13.ablage.v1.Restored\"=\n\x14ReserveTrailResponse\x12%\n\x08\x64ocument\x18\x01 \x01(\x0b\x32\x13.ablage.v1.Document\"<\n\x13RestoreTrailRequest\x12%\n\x08restored\x18\x01 \x01(\x0b\x32\x13.ablage.v1.Restored\"=\n\x14RestoreTrailResponse\x12%\n\x08\x64ocument\x18\x01 \x01(\x0b\x32\x13.ablage.v1.Document2\x8d\x07\n\x0cTrailService\x12\x65\n\tGetCutoff\x12\x1b.ablage.v1.GetCutoffRequest\x1a\x1c.ablage.v1.GetCutoffResponse\"\x1d\xc8\xf3\x18\x03\x82\xd3\xe4\x93\x02\x13\x12\x11/v1/trails/cutoff\x12\x61\n\nListTrails\x12\x1c.ablage.v1.ListTrailsRequest\x1a\x1d.ablage.v1.ListTrailsResponse\"\x16\xc8\xf3\x18\x03\x82\xd3\xe4\x93\x02\x0c\x12\n/v1/trails\x12j\n\x0b\x43heckTrails\x12\x1d.ablage.v1.CheckTrailsRequest\x1a\x1e.ablage.v1.CheckTrailsResponse\"\x1c\xc8\xf3\x18\x03\x82\xd3\xe4\x93\x02\x12\x12\x10/v1/trails/check\x12~\n\x10RebuildDocuments\x12\".ablage.v1.RebuildDocumentsRequest\x1a#.ablage.v1.RebuildDocumentsResponse\"!\xc8\xf3\x18\x03\x82\xd3\xe4\x93\x02\x17\"\x12/v1/trails/rebuild:\x01*\x12]\n\tListMarks\x12\x1b.ablage.v1.ListMarksRequest\x1a\x1c.ablage.v1.ListMarksResponse\"\x15\xc8\xf3\x18\x03\x82\xd3\xe4\x93\x02\x0b\x12\t/v1/marks\x12i\n\x0cRestoreMarks\x12\x1e.ablage.v1.RestoreMarksRequest\x1a\x1f.ablage.v1.RestoreMarksResponse\"\x18\xc8\xf3\x18\x03\x82\xd3\xe4\x93\x02\x0e\"\t/v1/marks:\x01*\x12O\n\nFindOwners\x12\x1c.ablage.v1.FindOwnersRequest\x1a\x1d.ablage.v1.FindOwnersResponse\"\x04\xc8\xf3\x18\x03\x12U\n\x0cReserveTrail\x12\x1e.ablage.v1.ReserveTrailRequest\x1a\x1f.ablage.v1.ReserveTrailResponse\"\x04\xc8\xf3\x18\x03\x12U\n\x0cRestoreTrail\x12\x1e.ablage.v1.RestoreTrailRequest\x1a\x1f.ablage.v1.RestoreTrailResponse\"\x04\xc8\xf3\x18\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -46,6 +46,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_TRAILSERVICE'].methods_by_name['CheckTrails']._serialized_options = b'\310\363\030\003\202\323\344\223\002\022\022\020/v1/trails/check'
   _globals['_TRAILSERVICE'].methods_by_name['RebuildDocuments']._loaded_options = None
   _globals['_TRAILSERVICE'].methods_by_name['RebuildDocuments']._serialized_options = b'\310\363\030\003\202\323\344\223\002\027\"\022/v1/trails/rebuild:\001*'
+  _globals['_TRAILSERVICE'].methods_by_name['ListMarks']._loaded_options = None
+  _globals['_TRAILSERVICE'].methods_by_name['ListMarks']._serialized_options = b'\310\363\030\003\202\323\344\223\002\013\022\t/v1/marks'
+  _globals['_TRAILSERVICE'].methods_by_name['RestoreMarks']._loaded_options = None
+  _globals['_TRAILSERVICE'].methods_by_name['RestoreMarks']._serialized_options = b'\310\363\030\003\202\323\344\223\002\016\"\t/v1/marks:\001*'
   _globals['_TRAILSERVICE'].methods_by_name['FindOwners']._loaded_options = None
   _globals['_TRAILSERVICE'].methods_by_name['FindOwners']._serialized_options = b'\310\363\030\003'
   _globals['_TRAILSERVICE'].methods_by_name['ReserveTrail']._loaded_options = None
@@ -67,29 +71,37 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CHECKTRAILSREQUEST']._serialized_start=607
   _globals['_CHECKTRAILSREQUEST']._serialized_end=659
   _globals['_CHECKEDTRAIL']._serialized_start=662
-  _globals['_CHECKEDTRAIL']._serialized_end=921
-  _globals['_CHECKEDTRAIL_LINK']._serialized_start=853
-  _globals['_CHECKEDTRAIL_LINK']._serialized_end=921
-  _globals['_CHECKTRAILSRESPONSE']._serialized_start=923
-  _globals['_CHECKTRAILSRESPONSE']._serialized_end=1010
-  _globals['_REBUILDDOCUMENTSREQUEST']._serialized_start=1012
-  _globals['_REBUILDDOCUMENTSREQUEST']._serialized_end=1079
-  _globals['_REBUILDDOCUMENTSRESPONSE']._serialized_start=1081
-  _globals['_REBUILDDOCUMENTSRESPONSE']._serialized_end=1183
-  _globals['_FINDOWNERSREQUEST']._serialized_start=1185
-  _globals['_FINDOWNERSREQUEST']._serialized_end=1217
-  _globals['_FINDOWNERSRESPONSE']._serialized_start=1220
-  _globals['_FINDOWNERSRESPONSE']._serialized_end=1363
-  _globals['_FINDOWNERSRESPONSE_PATHSENTRY']._serialized_start=1319
-  _globals['_FINDOWNERSRESPONSE_PATHSENTRY']._serialized_end=1363
-  _globals['_RESERVETRAILREQUEST']._serialized_start=1365
-  _globals['_RESERVETRAILREQUEST']._serialized_end=1425
-  _globals['_RESERVETRAILRESPONSE']._serialized_start=1427
-  _globals['_RESERVETRAILRESPONSE']._serialized_end=1488
-  _globals['_RESTORETRAILREQUEST']._serialized_start=1490
-  _globals['_RESTORETRAILREQUEST']._serialized_end=1550
-  _globals['_RESTORETRAILRESPONSE']._serialized_start=1552
-  _globals['_RESTORETRAILRESPONSE']._serialized_end=1613
-  _globals['_TRAILSERVICE']._serialized_start=1616
-  _globals['_TRAILSERVICE']._serialized_end=2323
+  _globals['_CHECKEDTRAIL']._serialized_end=938
+  _globals['_CHECKEDTRAIL_LINK']._serialized_start=870
+  _globals['_CHECKEDTRAIL_LINK']._serialized_end=938
+  _globals['_CHECKTRAILSRESPONSE']._serialized_start=940
+  _globals['_CHECKTRAILSRESPONSE']._serialized_end=1027
+  _globals['_REBUILDDOCUMENTSREQUEST']._serialized_start=1029
+  _globals['_REBUILDDOCUMENTSREQUEST']._serialized_end=1096
+  _globals['_REBUILDDOCUMENTSRESPONSE']._serialized_start=1098
+  _globals['_REBUILDDOCUMENTSRESPONSE']._serialized_end=1200
+  _globals['_LISTMARKSREQUEST']._serialized_start=1202
+  _globals['_LISTMARKSREQUEST']._serialized_end=1240
+  _globals['_LISTMARKSRESPONSE']._serialized_start=1242
+  _globals['_LISTMARKSRESPONSE']._serialized_end=1301
+  _globals['_RESTOREMARKSREQUEST']._serialized_start=1303
+  _globals['_RESTOREMARKSREQUEST']._serialized_end=1339
+  _globals['_RESTOREMARKSRESPONSE']._serialized_start=1341
+  _globals['_RESTOREMARKSRESPONSE']._serialized_end=1363
+  _globals['_FINDOWNERSREQUEST']._serialized_start=1365
+  _globals['_FINDOWNERSREQUEST']._serialized_end=1397
+  _globals['_FINDOWNERSRESPONSE']._serialized_start=1400
+  _globals['_FINDOWNERSRESPONSE']._serialized_end=1543
+  _globals['_FINDOWNERSRESPONSE_PATHSENTRY']._serialized_start=1499
+  _globals['_FINDOWNERSRESPONSE_PATHSENTRY']._serialized_end=1543
+  _globals['_RESERVETRAILREQUEST']._serialized_start=1545
+  _globals['_RESERVETRAILREQUEST']._serialized_end=1605
+  _globals['_RESERVETRAILRESPONSE']._serialized_start=1607
+  _globals['_RESERVETRAILRESPONSE']._serialized_end=1668
+  _globals['_RESTORETRAILREQUEST']._serialized_start=1670
+  _globals['_RESTORETRAILREQUEST']._serialized_end=1730
+  _globals['_RESTORETRAILRESPONSE']._serialized_start=1732
+  _globals['_RESTORETRAILRESPONSE']._serialized_end=1793
+  _globals['_TRAILSERVICE']._serialized_start=1796
+  _globals['_TRAILSERVICE']._serialized_end=2705
 # @@protoc_insertion_point(module_scope)

@@ -57,6 +57,16 @@ class TrailServiceStub:
                 request_serializer=ablage_dot_v1_dot_trail__service__pb2.RebuildDocumentsRequest.SerializeToString,
                 response_deserializer=ablage_dot_v1_dot_trail__service__pb2.RebuildDocumentsResponse.FromString,
                 _registered_method=True)
+        self.ListMarks = channel.unary_unary(
+                '/ablage.v1.TrailService/ListMarks',
+                request_serializer=ablage_dot_v1_dot_trail__service__pb2.ListMarksRequest.SerializeToString,
+                response_deserializer=ablage_dot_v1_dot_trail__service__pb2.ListMarksResponse.FromString,
+                _registered_method=True)
+        self.RestoreMarks = channel.unary_unary(
+                '/ablage.v1.TrailService/RestoreMarks',
+                request_serializer=ablage_dot_v1_dot_trail__service__pb2.RestoreMarksRequest.SerializeToString,
+                response_deserializer=ablage_dot_v1_dot_trail__service__pb2.RestoreMarksResponse.FromString,
+                _registered_method=True)
         self.FindOwners = channel.unary_unary(
                 '/ablage.v1.TrailService/FindOwners',
                 request_serializer=ablage_dot_v1_dot_trail__service__pb2.FindOwnersRequest.SerializeToString,
@@ -109,6 +119,20 @@ class TrailServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListMarks(self, request, context):
+        """Gives the marks of SourceService in order. Without them, a restored archive would take in purged mail again.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RestoreMarks(self, request, context):
+        """Adds such marks. Safe to repeat.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def FindOwners(self, request, context):
         """Tells ingest which files these ids may have.
         """
@@ -154,6 +178,16 @@ def add_TrailServiceServicer_to_server(servicer, server):
                     servicer.RebuildDocuments,
                     request_deserializer=ablage_dot_v1_dot_trail__service__pb2.RebuildDocumentsRequest.FromString,
                     response_serializer=ablage_dot_v1_dot_trail__service__pb2.RebuildDocumentsResponse.SerializeToString,
+            ),
+            'ListMarks': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListMarks,
+                    request_deserializer=ablage_dot_v1_dot_trail__service__pb2.ListMarksRequest.FromString,
+                    response_serializer=ablage_dot_v1_dot_trail__service__pb2.ListMarksResponse.SerializeToString,
+            ),
+            'RestoreMarks': grpc.unary_unary_rpc_method_handler(
+                    servicer.RestoreMarks,
+                    request_deserializer=ablage_dot_v1_dot_trail__service__pb2.RestoreMarksRequest.FromString,
+                    response_serializer=ablage_dot_v1_dot_trail__service__pb2.RestoreMarksResponse.SerializeToString,
             ),
             'FindOwners': grpc.unary_unary_rpc_method_handler(
                     servicer.FindOwners,
@@ -282,6 +316,60 @@ class TrailService:
             '/ablage.v1.TrailService/RebuildDocuments',
             ablage_dot_v1_dot_trail__service__pb2.RebuildDocumentsRequest.SerializeToString,
             ablage_dot_v1_dot_trail__service__pb2.RebuildDocumentsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListMarks(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ablage.v1.TrailService/ListMarks',
+            ablage_dot_v1_dot_trail__service__pb2.ListMarksRequest.SerializeToString,
+            ablage_dot_v1_dot_trail__service__pb2.ListMarksResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RestoreMarks(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ablage.v1.TrailService/RestoreMarks',
+            ablage_dot_v1_dot_trail__service__pb2.RestoreMarksRequest.SerializeToString,
+            ablage_dot_v1_dot_trail__service__pb2.RestoreMarksResponse.FromString,
             options,
             channel_credentials,
             insecure,

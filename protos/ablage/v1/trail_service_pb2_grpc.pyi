@@ -46,6 +46,10 @@ class TrailServiceStub:
     """Writes each document's projection, search entry and job anew from its events. A document whose chain is broken
     is reported and left as it is.
     """
+    ListMarks: _grpc.UnaryUnaryMultiCallable[_trail_service_pb2.ListMarksRequest, _trail_service_pb2.ListMarksResponse]
+    """Gives the marks of SourceService in order. Without them, a restored archive would take in purged mail again."""
+    RestoreMarks: _grpc.UnaryUnaryMultiCallable[_trail_service_pb2.RestoreMarksRequest, _trail_service_pb2.RestoreMarksResponse]
+    """Adds such marks. Safe to repeat."""
     FindOwners: _grpc.UnaryUnaryMultiCallable[_trail_service_pb2.FindOwnersRequest, _trail_service_pb2.FindOwnersResponse]
     """Tells ingest which files these ids may have."""
     ReserveTrail: _grpc.UnaryUnaryMultiCallable[_trail_service_pb2.ReserveTrailRequest, _trail_service_pb2.ReserveTrailResponse]
@@ -75,6 +79,10 @@ class TrailServiceAsyncStub(TrailServiceStub):
     """Writes each document's projection, search entry and job anew from its events. A document whose chain is broken
     is reported and left as it is.
     """
+    ListMarks: _aio.UnaryUnaryMultiCallable[_trail_service_pb2.ListMarksRequest, _trail_service_pb2.ListMarksResponse]  # type: ignore[assignment]
+    """Gives the marks of SourceService in order. Without them, a restored archive would take in purged mail again."""
+    RestoreMarks: _aio.UnaryUnaryMultiCallable[_trail_service_pb2.RestoreMarksRequest, _trail_service_pb2.RestoreMarksResponse]  # type: ignore[assignment]
+    """Adds such marks. Safe to repeat."""
     FindOwners: _aio.UnaryUnaryMultiCallable[_trail_service_pb2.FindOwnersRequest, _trail_service_pb2.FindOwnersResponse]  # type: ignore[assignment]
     """Tells ingest which files these ids may have."""
     ReserveTrail: _aio.UnaryUnaryMultiCallable[_trail_service_pb2.ReserveTrailRequest, _trail_service_pb2.ReserveTrailResponse]  # type: ignore[assignment]
@@ -125,6 +133,22 @@ class TrailServiceServicer(metaclass=_abc_1.ABCMeta):
         """Writes each document's projection, search entry and job anew from its events. A document whose chain is broken
         is reported and left as it is.
         """
+
+    @_abc_1.abstractmethod
+    def ListMarks(
+        self,
+        request: _trail_service_pb2.ListMarksRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_trail_service_pb2.ListMarksResponse, _abc.Awaitable[_trail_service_pb2.ListMarksResponse]]:
+        """Gives the marks of SourceService in order. Without them, a restored archive would take in purged mail again."""
+
+    @_abc_1.abstractmethod
+    def RestoreMarks(
+        self,
+        request: _trail_service_pb2.RestoreMarksRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_trail_service_pb2.RestoreMarksResponse, _abc.Awaitable[_trail_service_pb2.RestoreMarksResponse]]:
+        """Adds such marks. Safe to repeat."""
 
     @_abc_1.abstractmethod
     def FindOwners(

@@ -1,6 +1,6 @@
 """Compares all that the database holds about a document with the replay of its events."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC
 from typing import Any
@@ -30,7 +30,7 @@ def check(connection: Connection, document_id: str) -> CheckedTrail:
     """The connection must read from one snapshot, or a change in between would look like a fault."""
     records = read_records(connection, document_id)
     row = connection.execute(_ROW, {"id": document_id}).first()
-    checked = CheckedTrail(document_id=document_id)
+    checked = CheckedTrail(document_id=document_id, version=records[-1].seq if records else 0)
     for record in records:
         checked.links.add(hash=record.hash.hex()).created_at.FromDatetime(record.created_at)
     try:
@@ -68,7 +68,7 @@ def refuse_lost_history(records: Sequence[Record], stored: bytes) -> None:
 
 
 def stored_text(connection: Connection, document_id: str) -> str | None:
-    return connection.scalar(_TEXT, {"id": document_id})
+    return connection.execute(_TEXT, {"id": document_id}).scalar_one_or_none()
 
 
 def _differences(connection: Connection, state: State, row: Row[Any] | None) -> Iterator[tuple[str, str]]:
@@ -84,14 +84,15 @@ def _differences(connection: Connection, state: State, row: Row[Any] | None) -> 
         yield "projection", f"The projection differs from the events in: {', '.join(columns)}. {REBUILD}"
     if not flaw and (difference := comparison.difference(connection, state.document, text or "")):
         yield "search", f"{difference} {REBUILD}"
-    if not job_fits(state, row):
+    if not job_fits(state, found):
         stage = state.document.next_stage
         wrong = f"The job for the stage {stage} is lost." if stage else "There is a job, but nothing left to do."
         yield "job", f"{wrong} {REBUILD}"
 
 
-def job_fits(state: State, job: Row[Any] | None) -> bool:
+def job_fits(state: State, job: Mapping[Any, Any] | None) -> bool:
     """`job` has the `stage` and `due_at` of the document's job, and the time `now`."""
-    if job is None or job.stage is None:
+    if job is None or job["stage"] is None:
         return not state.document.next_stage
-    return bool(job.stage == state.document.next_stage and job.due_at <= max(job.now, state.retry_at.ToDatetime(UTC)))
+    latest = max(job["now"], state.retry_at.ToDatetime(UTC))
+    return bool(job["stage"] == state.document.next_stage and job["due_at"] <= latest)

@@ -36,7 +36,7 @@ def rebuild(connection: Connection, document_id: str, *, trust_events: bool) -> 
         text = None
     projection.write(connection, State(), state, text)
     # A job that fits stays as it is, and with it the lease of its worker.
-    if not audit.job_fits(state, connection.execute(_JOB, {"id": document_id}).first()):
+    if not audit.job_fits(state, connection.execute(_JOB, {"id": document_id}).mappings().first()):
         projection.schedule(connection, state)
     return proof.text_flaw(state, text)
 

@@ -41,11 +41,12 @@ def reserve(connection: Connection, copy: Copy) -> None:
     document = copy.state.document
     # Reserving first waits for a `write` of the same document, which the next statement then sees.
     due_at = func.now() + RESERVED_FOR
-    reservation = insert(orphans).values(document_id=document.id, due_at=due_at).returning(orphans.c.document_id)
     running = orphans.c.due_at > func.clock_timestamp()
-    reserved = connection.scalar(
-        reservation.on_conflict_do_update(index_elements=["document_id"], set_={"due_at": due_at}, where=running)
+    reservation = insert(orphans).values(document_id=document.id, due_at=due_at)
+    reservation = reservation.on_conflict_do_update(
+        index_elements=["document_id"], set_={"due_at": due_at}, where=running
     )
+    reserved = connection.scalar(reservation.returning(orphans.c.document_id))
     if connection.scalar(select(exists().where(events.c.document_id == document.id))):
         raise AlreadyExists("The archive already has this document.")
     if twin := connection.scalar(select(documents.c.id).filter_by(sha256=document.sha256)):

@@ -8,7 +8,7 @@ from importlib import resources
 
 from ablage_cli.client import Client, Json
 from ablage_cli.problems import Problem
-from ablage_cli.upkeep import verifying
+from ablage_cli.upkeep import marks, verifying
 from ablage_cli.upkeep.checkpoint import Tally
 from ablage_cli.upkeep.copying import Copied, Copier
 from ablage_cli.upkeep.folder import FORMAT, INDEX, MANIFEST, README, ExportFolder, as_bytes
@@ -36,12 +36,13 @@ def export(client: Client, folder: ExportFolder, report: Report) -> None:
             # A file that was purged and sent again meanwhile would otherwise stand in the export twice.
             for trail in trails(client, purged_after=cutoff.isoformat()):
                 report.faults += copier.copy(trail).faults
+            marks.export(client, folder)
             _finish(folder, cutoff, report)
 
 
 def _refuse_foreign(client: Client, folder: ExportFolder) -> None:
     if not folder.is_export():
-        for name in (README, INDEX):
+        for name in (README, INDEX, marks.NAME):
             if os.path.lexists(folder.root / name):
                 raise Problem(f"{folder.root} is no export, and has a {name} of its own. Choose another folder.")
     folder.manifest()
@@ -61,7 +62,7 @@ def _note(client: Client, batch: list[Copied], report: Report) -> None:
         if not copied.faults:
             document = copied.state.document
             files = {"path": document.path, "has_preview": document.has_preview, "sha256": "", "preview_sha256": ""}
-            stored.append({"document_id": document.id, "links": range(document.version), **files})
+            stored.append({"document_id": document.id, "version": document.version, **files})
     report.faults += verifying.file_faults(client, stored, read=False)
 
 

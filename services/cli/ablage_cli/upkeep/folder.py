@@ -182,6 +182,8 @@ def parts(state: State, original: str) -> list[Part]:
 
 def history(document_id: str, record: Json) -> tuple[list[Record], State]:
     """Raises Broken unless the record holds a whole chain of this document."""
+    if not record:
+        raise proof.Broken("The record is missing, or is no JSON.")
     records = proof.from_json(record.get("events"))
     state = proof.replay(records)
     if state.document.id != document_id:

@@ -9,7 +9,7 @@ from typing import Any
 from ablage.v1.state_pb2 import State
 from ablage_cli.client import Client, Json, Refused
 from ablage_cli.problems import Problem
-from ablage_cli.upkeep import verifying
+from ablage_cli.upkeep import marks, verifying
 from ablage_cli.upkeep.checkpoint import Checkpoint, Tally
 from ablage_cli.upkeep.copying import faults_of_copy
 from ablage_cli.upkeep.folder import MANIFEST, ExportFolder, extends, history, parts, record_path
@@ -29,6 +29,7 @@ def restore(client: Client, folder: ExportFolder, merge: bool, report: Report) -
                 f"The archive is not empty: it has the document {other.document_id}, which the export has not. Nothing"
                 " was changed. Restore into an empty archive, or add the export's documents to this one with --merge."
             )
+        marks.restore(client, folder)
         promised = Checkpoint.find(str(manifest.get("checkpoint")))
         tally = Tally(promised.until) if promised else None
         total = manifest["documents"] if isinstance(manifest.get("documents"), int) else None

@@ -58,7 +58,7 @@ def file_faults(client: Client, trails: Sequence[Json], *, read: bool) -> list[F
         for trail, found in zip(answered, answers, strict=True):
             if suspected := list(_compare(trail, found)):
                 again = client.get("/v1/trails/check", id=trail["document_id"])["trails"]
-                if again and len(again[0]["links"]) == len(trail["links"]):
+                if again and again[0]["version"] == trail["version"]:
                     faults += suspected
                 else:
                     waiting += [each for each in again if each["path"]]

@@ -1,4 +1,5 @@
 import json
+import re
 import time
 import uuid
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from typing import Any
 
 from grpc import ServicerContext
 from sqlalchemy import Column, ColumnElement, Connection, func, select, union
+from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.exc import IntegrityError
 
 from ablage.v1 import trail_service_pb2 as pb
@@ -15,13 +17,14 @@ from ablage_common.errors import AlreadyExists, Conflict, Invalid
 from ablage_common.limits import MIB
 from ablage_events import audit, cutoff, proof, restoring
 from ablage_events.rebuild import rebuild
-from ablage_events.schema import documents, events, orphans, payloads, texts
+from ablage_events.schema import documents, events, orphans, payloads, source_marks, texts
 from ablage_events.search import entries
 from ablage_events.store import Store, read_records
 
 PAGE_DOCUMENTS = 200
 PAGE_SECONDS = 3
 PAGE_BYTES = 2 * MIB
+PAGE_MARKS = 5000
 
 # A document counts if any of these knows it, so that the loss of all its events shows.
 _ANYWHERE = (events.c.document_id, documents.c.id, texts.c.document_id)
@@ -32,11 +35,11 @@ class TrailService:
         self._store = store
 
     def GetCutoff(self, request: pb.GetCutoffRequest, call: ServicerContext) -> pb.GetCutoffResponse:
+        answer = pb.GetCutoffResponse()
         with self._store.direct.connect() as connection:
-            moment = cutoff.settle(connection)
-            return pb.GetCutoffResponse(
-                cutoff=moment, total_size=connection.scalar(select(func.count()).where(events.c.seq == 1))
-            )
+            answer.cutoff.FromDatetime(cutoff.settle(connection))
+            answer.total_size = connection.execute(select(func.count()).where(events.c.seq == 1)).scalar_one()
+        return answer
 
     def ListTrails(self, request: pb.ListTrailsRequest, call: ServicerContext) -> pb.ListTrailsResponse:
         answer, size, only = pb.ListTrailsResponse(), 0, []
@@ -79,6 +82,20 @@ class TrailService:
         if not answer.next_page_token:
             entries.prune(self._store.engine)
         return answer
+
+    def ListMarks(self, request: pb.ListMarksRequest, call: ServicerContext) -> pb.ListMarksResponse:
+        mark, after = source_marks.c.mark, _mark(request.page_token) if request.page_token else b""
+        with self._store.direct.connect() as connection:
+            marks = [
+                m.hex() for m in connection.scalars(select(mark).where(mark > after).order_by(mark).limit(PAGE_MARKS))
+            ]
+        return pb.ListMarksResponse(marks=marks, next_page_token=marks[-1] if len(marks) == PAGE_MARKS else "")
+
+    def RestoreMarks(self, request: pb.RestoreMarksRequest, call: ServicerContext) -> pb.RestoreMarksResponse:
+        if rows := [{"mark": _mark(mark)} for mark in request.marks]:
+            with self._store.engine.begin() as connection:
+                connection.execute(insert(source_marks).on_conflict_do_nothing(), rows)
+        return pb.RestoreMarksResponse()
 
     def FindOwners(self, request: pb.FindOwnersRequest, call: ServicerContext) -> pb.FindOwnersResponse:
         ids = [_whole_id(each) for each in request.ids]
@@ -144,6 +161,12 @@ class _Page:
 
     def next_token(self) -> str:
         return self._last if self._ids and self._last != self._ids[-1] else ""
+
+
+def _mark(given: str) -> bytes:
+    if not re.fullmatch("[0-9a-f]{64}", given):
+        raise Invalid("A mark is 64 hexadecimal digits in lower case.")
+    return bytes.fromhex(given)
 
 
 def _whole_id(given: str) -> str:
