@@ -27,7 +27,7 @@ SERVICE = ("authorization", f"Bearer {harness.SERVICE_TOKEN}")
 READ_CALLS = "GetDocument ListEvents GetText ListDocuments ListTags ListCorrespondents GetStatus GetCaller Read Follow "
 READ_CALLS += "Download GetOriginal GetPreview"
 WRITE_CALLS = "Upload Reserve Receive UpdateDocument ReprocessDocument ReprocessDocuments TrashDocument "
-WRITE_CALLS += "RestoreDocument RenameTag RenameCorrespondent"
+WRITE_CALLS += "RestoreDocument RenameTag RenameCorrespondent ReportImport"
 LEAST_SCOPE = dict.fromkeys(READ_CALLS.split(), "read") | dict.fromkeys(WRITE_CALLS.split(), "write")
 
 
@@ -48,11 +48,17 @@ def bare_channel(archive, service):
     return grpc.insecure_channel(f"unix:{archive.folder.sockets.resolve()}/{service}")
 
 
-def status_of(archive, method, *metadata):
-    service = method.containing_service.full_name
-    with bare_channel(archive, "ingest" if service in SERVED_BY_INGEST else "events") as channel:
-        call = channel.stream_stream(f"/{service}/{method.name}")(iter([b""]), metadata=metadata, timeout=60)
-        return call.code()
+@pytest.fixture
+def status_of(archive):
+    def status(method, *metadata):
+        service = method.containing_service.full_name
+        channel = ingest if service in SERVED_BY_INGEST else events
+        with pytest.raises(grpc.RpcError) as refusal:
+            channel.unary_unary(f"/{service}/{method.name}")(b"", metadata=metadata, timeout=60)
+        return refusal.value.code()
+
+    with bare_channel(archive, "events") as events, bare_channel(archive, "ingest") as ingest:
+        yield status
 
 
 def test_every_route_refuses_missing_wrong_and_weak_tokens(archive, secrets):
@@ -81,16 +87,16 @@ def test_every_route_refuses_missing_wrong_and_weak_tokens(archive, secrets):
     assert archive.document(document_id)["version"] == 5
 
 
-def test_every_rpc_refuses_missing_wrong_and_weak_credentials(archive, secrets):
+def test_every_rpc_refuses_missing_wrong_and_weak_credentials(status_of, secrets):
     methods = list(bindings.methods())
     assert len(methods) > 30
     admin = ("user-token", secrets["admin"])
     for method in methods:
         for metadata in ([], [admin], [("authorization", f"Bearer {secrets['admin']}")], [SERVICE, ("user-token", "")]):
-            assert status_of(archive, method, *metadata) == grpc.StatusCode.UNAUTHENTICATED, method.name
+            assert status_of(method, *metadata) == grpc.StatusCode.UNAUTHENTICATED, method.name
         internal = method.containing_service.name == "QueueService" or method.name in ("Append", "PutPreview")
         for scope in SCOPES if internal else too_few(method.name):
-            status = status_of(archive, method, SERVICE, ("user-token", secrets[scope]))
+            status = status_of(method, SERVICE, ("user-token", secrets[scope]))
             assert status == grpc.StatusCode.PERMISSION_DENIED, (method.name, scope)
 
 

@@ -54,7 +54,10 @@ OPTIONS = [
 
 
 class _Credentials(
-    grpc.UnaryUnaryClientInterceptor, grpc.UnaryStreamClientInterceptor, grpc.StreamUnaryClientInterceptor
+    grpc.UnaryUnaryClientInterceptor,
+    grpc.UnaryStreamClientInterceptor,
+    grpc.StreamUnaryClientInterceptor,
+    grpc.StreamStreamClientInterceptor,
 ):
     def __init__(self, service_token: str) -> None:
         self._service_token = service_token
@@ -63,20 +66,21 @@ class _Credentials(
         metadata = access.credentials(self._service_token, context.current())
         return continuation(details._replace(metadata=metadata), request)
 
-    intercept_unary_unary = intercept_unary_stream = intercept_stream_unary = _intercept  # type: ignore[assignment]
+    intercept_unary_unary = intercept_unary_stream = _intercept  # type: ignore[assignment]
+    intercept_stream_unary = intercept_stream_stream = _intercept  # type: ignore[assignment]
 
 
 def connect(address: str, settings: ServiceSettings) -> grpc.Channel:
     """A channel whose calls carry the service credential and the current context."""
-    tls = _tls(settings)
-    channel = grpc.secure_channel(address, tls, OPTIONS) if tls else grpc.insecure_channel(address, OPTIONS)
+    tls, options = _tls(settings), _options(address)
+    channel = grpc.secure_channel(address, tls, options) if tls else grpc.insecure_channel(address, options)
     return grpc.intercept_channel(channel, _Credentials(settings.service_token.get_secret_value()))
 
 
 def connect_async(address: str, settings: ServiceSettings) -> grpc.aio.Channel:
     """A channel for asyncio. Each call must pass `access.credentials` as its metadata."""
-    tls = _tls(settings)
-    return grpc.aio.secure_channel(address, tls, OPTIONS) if tls else grpc.aio.insecure_channel(address, OPTIONS)
+    tls, options = _tls(settings), _options(address)
+    return grpc.aio.secure_channel(address, tls, options) if tls else grpc.aio.insecure_channel(address, options)
 
 
 def identify_through(events: grpc.Channel) -> access.Identify:
@@ -89,6 +93,11 @@ def identify_through(events: grpc.Channel) -> access.Identify:
         return caller.name, caller.scope
 
     return identify
+
+
+def _options(address: str) -> list[tuple[str, Any]]:
+    """gRPC takes a socket's path for the server's name, which no certificate has."""
+    return [*OPTIONS, ("grpc.default_authority", "localhost")] if address.startswith("unix:") else OPTIONS
 
 
 def _tls(settings: ServiceSettings) -> grpc.ChannelCredentials | None:

@@ -8,12 +8,14 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import IO
 
+import grpc
+
 from ablage.v1.custody_service_pb2 import ForgetOrphanRequest, ListOrphansRequest, ReceiveRequest, ReserveRequest
 from ablage.v1.custody_service_pb2_grpc import CustodyServiceStub
 from ablage.v1.document_pb2 import Document, Source
 from ablage.v1.event_pb2 import DocumentReceived
 from ablage.v1.ingest_service_pb2 import Cover, UploadResponse
-from ablage_common.errors import Invalid, NotFound, TooLarge
+from ablage_common.errors import Invalid, NotFound, TooLarge, Unavailable
 from ablage_common.limits import MIB
 from ablage_ingest import filetypes, names
 from ablage_ingest.storage import Storage, explained
@@ -110,13 +112,18 @@ class Intake:
             bulk=cover.bulk,
         )
         received.source.kind = cover.source.kind or "upload"
-        self.storage.put(received.path, spooled.file)
         imported = cover.imported if cover.HasField("imported") else None
-        answer = self._custody.Receive(
-            ReceiveRequest(reserved_id=reservation.reserved_id, received=received, imported=imported)
-        )
+        request = ReceiveRequest(reserved_id=reservation.reserved_id, received=received, imported=imported)
+        try:
+            self.storage.put(received.path, spooled.file)
+            answer = self._custody.Receive(request)
+        except (Unavailable, grpc.RpcError) as error:
+            # After any other error the event may have been recorded, and only the sweep can tell.
+            if isinstance(error, Unavailable) or error.code() == grpc.StatusCode.INVALID_ARGUMENT:
+                self.remove_files(request.reserved_id)
+            raise
         if not answer.created:
-            self.remove_files(reservation.reserved_id)
+            self.remove_files(request.reserved_id)
         return UploadResponse(document=answer.document, created=answer.created)
 
     def remove_files(self, document_id: str) -> None:
