@@ -6,7 +6,7 @@ from itertools import takewhile
 from ablage_pipeline.rules.labels import LABEL
 from ablage_pipeline.rules.words import fold
 
-MAX_LABEL_CHARACTERS = 40
+MAX_LABEL_CHARACTERS = 60
 # How many blocks may stand between the two columns.
 REACH = 8
 LIKE_A_DATE = re.compile(r"\d[./-]\d\d?[./-]\d|\d.{1,12}\b(19|20)\d\d\b")
@@ -26,7 +26,7 @@ def rejoined(blocks: list[list[str]], gap: str) -> list[list[str]]:
             if len(values) != len(labels) or any(value.endswith(":") for value in values):
                 continue
             # Dates beside the labels of dates prove the match.
-            met = sum(bool(LIKE_A_DATE.search(values[row])) for row in dated)
+            met = sum(bool(LIKE_A_DATE.search(values[row][:30]) and len(values[row]) < 40) for row in dated)
             if (labels == fields and other == place + 1) or (met > len(dated) / 2 and not _is_pair(values)):
                 blocks[place] = block[: -len(labels)] + [gap.join(pair) for pair in zip(labels, values, strict=True)]
                 blocks[other] = []

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from ablage_pipeline.rules.kinds import KIND, SENTENCE
+from ablage_pipeline.rules.kinds import KIND
 from ablage_pipeline.rules.labels import LABEL
-from ablage_pipeline.rules.sheet import POSTCODE, SALUTATION, Sheet, is_address
+from ablage_pipeline.rules.sheet import POSTCODE, SALUTATION, SENTENCE, Sheet, is_address
 from ablage_pipeline.rules.words import fold, words
 
 MAX_NAME_CHARACTERS = 80
@@ -29,7 +29,8 @@ INSTITUTION = re.compile(
     r"|stiftung|autohaus|backerei|werkstatt|jobcenter|anwalte|beitragsservice)\b"
     r"|^(stadt|gemeinde|landkreis|landeshauptstadt|aok|hotel|labor|dr\.|city of|county of)\s"
     r"|\b(university|college|school|council|hospital|clinic|surgery|practice|insurance|association|associates|society"
-    r"|department of|revenue|credit union|trust|agency|authority|solicitors|center|centre|services|utilities|group)\b"
+    r"|department of|revenue|credit union|trust|agency|authority|solicitors|center|centre|services|utilities|group"
+    r"|hotel|library|studio|management|motors|energy)\b"
 )
 SEPARATOR = re.compile(r"\s[-–—+*»«.°©=/]\s|\s?[·•|●▪∙*]\s?|,\s(?!(?i:inc|llc|ltd))|\s\s")
 SENDER = re.compile(
@@ -44,6 +45,7 @@ RECIPIENT = re.compile(
 BORN = re.compile(r"\d\.\d\d?\.\d\d")
 # What OCR has joined to a name from the other side of the page.
 BESIDE = re.compile(r" (\d{3,}|\d\d?\.\d|Datum\b|Date\b).*")
+GREETED = re.compile(r"\b(?:herr|frau|mrs?|ms|dr)\.? (?:\S+ )*?(\w{3,})\W*$")
 TILL = re.compile(r"\b[0-2]?\d:[0-5]\d\b")
 RECEIPT = re.compile(r"(?im)^\W*(summe|gesamt\w*|total|subtotal|zu zahlen)\b")
 ACCOUNT = re.compile(r"\b(iban|bic|blz|bankverbindung|konto|sort code|swift|amtsgericht|registergericht)\b")
@@ -127,13 +129,15 @@ def _senders(sheet: Sheet) -> Iterator[str]:
 
 
 def _is_letterhead(top: str, sheet: Sheet) -> bool:
-    """Whether the first line names the sender: the reader is named further down, or it is a till's receipt."""
+    """Whether the first line names the sender: the reader has another name, or it is a till's receipt."""
     if not 1 < len(top.split()) < 6 or KIND.search(fold(top)) or RECIPIENT.match(fold(top)) or LABEL.search(fold(top)):
         return False
     if not all(word[0].isupper() or re.fullmatch("[a-zäöü&+]{1,3}", word) for word in top.split()):
         return False
     if any(RECIPIENT.match(line.folded) for line in sheet.head[1:12]) and not is_address(sheet.lines[1].text):
         return True
+    if sheet.salutation is not None and (greeted := GREETED.search(sheet.lines[sheet.salutation].folded)):
+        return greeted[1] not in fold(" ".join(line.text for line in sheet.lines[:3]))
     addresses = [row for row, line in enumerate(sheet.lines) if POSTCODE.search(line.text)]
     return (
         sheet.salutation is None

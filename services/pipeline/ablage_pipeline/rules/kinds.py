@@ -3,17 +3,17 @@
 import re
 from dataclasses import dataclass
 
-from ablage_pipeline.rules.sheet import Line, Sheet, is_address
+from ablage_pipeline.rules.sheet import SENTENCE, Line, Sheet, is_address
 from ablage_pipeline.rules.words import fold
 
 # German words are matched by their ending, so that "rechnung" stands for "Schlussrechnung" too.
 KIND = re.compile(
     r"\b(?:\w*?(?:rechnung|mahnung|erinnerung|gutschrift|angebot|bestatigung|bescheinigung|bescheid|vertrag|kundigung"
-    r"|quittung|beleg|auszug|mitteilung|schein|police|zeugnis|urkunde|protokoll|bericht|befund|arztbrief|attest"
-    r"|entlass(?:ungs)?brief|einladung|antrag|vollmacht|vereinbarung|nachweis|erklarung|voranschlag|bestellung"
+    r"|quittung|beleg|auszug|mitteilung|(?<!gut)schein|police|zeugnis|urkunde|protokoll|bericht|befund|arztbrief|attest"
+    r"|entlass(?:ungs)?brief|antrag|vollmacht|vereinbarung|nachweis|erklarung|voranschlag|bestellung"
     r"|widerspruch|einspruch|gutachten|kassenbon|ubersicht|information|anpassung|erhohung|anderung|anleitung|rezept"
     r"|aufforderung|ankundigung|benachrichtigung|verordnung|bewerbung|beschluss|urteil|fahrkarte|anhorung|storno"
-    r"|liquidation|honorarnote|in sachen)"
+    r"|liquidation|genehmigung|ladung|nachtrag|honorarnote|in sachen)"
     r"|invoice|receipt|statement|bill|reminder|notice|credit note|credit memo|delivery note|packing slip|quote"
     r"|quotation|estimate|confirmation|purchase order|agreement|contract|certificate|payslip|pay stub|pay advice"
     r"|remittance advice|report|minutes|memo|memorandum|summary|schedule|renewal|invitation|ticket|prescription"
@@ -21,12 +21,9 @@ KIND = re.compile(
 )
 # What follows a kind's name where it only labels a field: "Invoice date", "Bill to", "Rechnung Nr.:".
 FIELD = re.compile(
-    r"[ -]?(date|datum|reference|to|an|address|period|total|amount|from|details|holder|start|end|term)\b"
+    r"\.?[ -]?(date|datum|reference|to|an|address|period|total|amount|from|details|holder|start|end|term)\b"
 )
 NUMBER_FIELD = re.compile(r"[ -]?(no|nr|number|nummer|id|ref|#)\W*$")
-SENTENCE = re.compile(
-    r"\b(wir|sie|ich|ist|sind|wird|werden|wurde|bitte|dank|diese[rs]?|we|you|is|are|was|will|has|have|please|this)\b"
-)
 MAX_HEADING_WORDS = 12
 
 
@@ -53,13 +50,15 @@ def heading_of(sheet: Sheet) -> Heading | None:
             before, after = folded[: kind.start()], folded[kind.end() :]
             if FIELD.match(after) or NUMBER_FIELD.match(after) or re.search(r"@|www\.|\b(gmbh|ltd|inc)\b", after):
                 continue
-            is_field = ":" in before or after.startswith(":")
-            is_reference = bool(re.search(r"\b(ihre?|unsere?|your|our|zur?|laut|gemass)\b", before))
-            doubt = (
-                2 * is_field
-                + 2 * is_reference
-                + (len(before.split()) > 3)
-                + (not cell.lstrip("-*1234. ")[:1].isupper())
-            )
-            found.append((doubt, Heading(line, cell, kind[0])))
+            found.append((_doubt(cell, before, after), Heading(line, cell, kind[0])))
     return min(found, key=lambda each: each[0])[1] if found else None
+
+
+def _doubt(cell: str, before: str, after: str) -> int:
+    """How much speaks against a heading, given the folded words before and after its kind."""
+    is_field = ":" in before or after.startswith(":") or bool(re.search(r":.*\d", after))
+    refers = bool(re.search(r"\b(zur?|laut|gemass|aus|ursprungliche|original)\b", before))
+    is_dated = bool(re.search(r"\b(vom|dated|of) \d", after))
+    is_owned = bool(re.search(r"\b(ihre?|unsere?|your|our)\b", before))
+    is_buried = len(before.split()) > 3 or not cell.lstrip("-*1234. ")[:1].isupper()
+    return 3 * is_field + 3 * refers + is_dated * (1 + 2 * is_owned) + 2 * is_buried

@@ -16,6 +16,8 @@ class Claim(IntEnum):
     # In the heading: "Rechnung Nr. 17 vom ...".
     HEADING = 64
     ALONE = 68
+    # "Rechnungsdatum" where no heading says what the document is.
+    INVOICE = 80
     # "Köln, den ...".
     PLACE = 84
     # "Datum".
@@ -39,7 +41,9 @@ OTHERS = re.compile(
     r"|service|supply|admi[st]|discharge|arriv|depart|check-|travel|flight|visit|move)"
     # Other papers, and what they were about.
     r"|\b(vom|dated|ihre?[mnrs]?|your|letzte|last|previous|original|received|loss|incident|accident)\b|eing(ang|eg|el)"
-    r"|schaden|unfall|\btat|antrag|ablesung"
+    r"|schaden|unfall|\btat|antrag|abschluss|able(se|sung)|\bv\.$"
+    # The same in French, Italian, Spanish and Dutch.
+    r"|echeance|scadenza|vencimiento|verval|naissance|nascita|nacimiento|geboorte|livraison"
 )
 # Words that make "date" the date of something.
 _WHOSE = (
@@ -55,6 +59,7 @@ _WHOSE = (
 LABEL = re.compile(
     r"\b(?:"
     r"(?:ihre?[mnrs]?|unsere?[mnrs]?) (?:zeichen\W{1,3}(?:\w+ )?)?(?:\w+ vom|nachricht|schreiben|bestellung|auftrag)"
+    r"|(?:datum|tag|zeichen)(?: und |, | ?/ ?)(?:zeichen|datum) ihre[rs] \w+|date d(?:e |u |['’])\w+"
     r"|(?:your|our) \w+ (?:of|dated)|(?:datum|tag) (?:de[rs]|ihre[rs]) \w+|(?:\w+\.?- ?)?\w*da[tl]u(?:m|rn)"
     r"|\w+(?:t|en|ig|bar|ung|me) am|\w+ (?:bis|ab|seit|zum|vom)|(?:[a-z]+ ?- ?)?[a-z]+\.-dat"
     rf"|(?:(?:{_WHOSE}) ){{1,3}}date"
@@ -65,10 +70,10 @@ LABEL = re.compile(
     r"|fallig|geboren|geb|valuta|wertstellung|anreise|abreise|aufnahme|entlassung|erstzul(?:assung)?|\w*eingang"
     r"|eingegangen|lieferung|(?<!-)stand|gesendet|erstellt|ausgestellt|gedruckt|ausgang|sent|dated|issued|printed"
     r"|generated|created|received|due|dob|d\.o\.b|born|period|expires|expiry|deadline|arrival|departure|check-in"
-    r"|check-out|admitted|discharged|since|fecha|data"
+    r"|check-out|mailed|admitted|discharged|since|dat(?=\.)|fecha|data"
     r")\b"
 )
-PLAIN = re.compile(r"da[tl]u(m|rn)|date|dated|sent|date sent|gesendet( am)?|fecha|data")
+PLAIN = re.compile(r"da[tl]u(m|rn)|dat|date|dated|sent|date sent|gesendet( am)?|fecha|data")
 ISSUED = re.compile(
     r"(ausstell|ausfertig|brief|beleg|dokument|schreib|bescheid|bon)\w*(datum|tag)|(ausgestellt|ausgefertigt)( am)?"
     r"|(datum|tag) de[rs] (ausstellung|schreibens|bescheid\w*)|(issue|issuing|letter|document|notice|mailing) date"
@@ -78,11 +83,11 @@ PRINTED = re.compile(
     r"(druck|erstell|abrechnungs|auszugs|berichts|befund|ausgabe|ausgangs)\w*datum|tag|ausgang"
     r"|(erstellt|gedruckt|verfasst|geschrieben|gefertigt|freigegeben|unterschrieben|unterzeichnet)( am)?"
     r"|tax point|(print|creation|report|statement|run) date"
-    r"|(date )?(printed|generated|created|prepared|signed|dictated|typed|written)( on)?"
+    r"|(date )?(printed|generated|created|prepared|signed|dictated|typed|written|mailed)( on)?"
 )
 INVOICE = re.compile(
     r"(rechnungs?|rechn|re|rg|faktura|factuur)dat(um)?|datum der rechnung|(tax )?(invoice|bill|billing) date"
-    r"|date of (invoice|bill)"
+    r"|date of (invoice|bill)|date de factur\w+"
 )
 NAMED = re.compile(r"(\w+)datum|(?:\w+ )??(\w+(?: note)?) date|(?:datum de[rs]|date of) (\w+)")
 # Documents that quote the date of an invoice.
@@ -103,7 +108,9 @@ def claim_of(label: str, kind: str) -> Claim:
     if INVOICE.fullmatch(label):
         if FOLLOW_UP.search(kind):
             return Claim.POSSIBLE if re.search("gutschrift|credit|storno", kind) else Claim.NONE
-        return Claim.KIND if re.search("rechnung|invoice|bill|^$", kind) else Claim.HEADING
+        if re.search("rechnung|liquidation|honorar|invoice|bill|fa[ck]?t+u", kind):
+            return Claim.KIND
+        return Claim.POSSIBLE if kind else Claim.INVOICE
     if named := NAMED.fullmatch(label):
         stem = named[1] or named[2] or named[3]
         if (len(stem) > 3 and stem.removesuffix("s") in kind) or STEMS.get(stem, "?") in kind:
@@ -111,4 +118,5 @@ def claim_of(label: str, kind: str) -> Claim:
             return Claim.PRINTED if OTHERS.search(label) or stem in ("auftrags", "vertrags", "order") else Claim.KIND
     if PRINTED.fullmatch(label):
         return Claim.PRINTED
-    return Claim.NONE if OTHERS.search(label) else Claim.POSSIBLE
+    # Without "Ihr" or "unser", it may be this very letter.
+    return Claim.NONE if OTHERS.search(label) and label != "schreiben vom" else Claim.POSSIBLE

@@ -4,9 +4,9 @@ import datetime
 import re
 from dataclasses import dataclass
 
-from ablage_pipeline.rules.kinds import SENTENCE, Heading
+from ablage_pipeline.rules.kinds import Heading
 from ablage_pipeline.rules.labels import FOLLOW_UP, LABEL, OTHERS, Claim, claim_of
-from ablage_pipeline.rules.sheet import GAP, Line, Sheet
+from ablage_pipeline.rules.sheet import GAP, SENTENCE, Line, Sheet
 from ablage_pipeline.rules.spellings import Spelling, spellings
 from ablage_pipeline.rules.words import fold
 
@@ -38,7 +38,7 @@ APPOINTMENT = re.compile(r"\W*(uhrzeit|zeit|beginn|ort|raum|time|venue|location|
 # Sentences in which a document dates itself.
 THIS = re.compile(r"\b(this|diese[rs]?)\b")
 MADE = re.compile(
-    r"\b(made|entered into|dated|issued|generated|printed|prepared|signed|executed|produced)( on| as of)?( this| the)? $"
+    r"\b(made|entered into|dated|issued|generated|printed|prepared|signed|executed)( on| as of)?( this| the)? $"
 )
 MADE_AFTER = re.compile(r"( um [\d:.]+( uhr)?)?( \w+)? (erstellt|ausge(stell|fertig)t|gedruckt|erzeugt|geschlossen)\b")
 # What may stand between a heading's kind and its date.
@@ -74,7 +74,7 @@ def mentions_in(sheet: Sheet, heading: Heading | None, received: datetime.date) 
 
 def is_appointment(sheet: Sheet, row: int, claim: int) -> bool:
     """Whether a letter's body sets the date beside a time or a place."""
-    if sheet.salutation is None or row <= sheet.salutation or claim > Claim.PLAIN or claim == Claim.PRINTED:
+    if not sheet.in_body(row) or claim > Claim.PLAIN or claim == Claim.PRINTED:
         return False
     near = sheet.lines[row - 1 : row + 3]
     return bool(TIME.search(sheet.lines[row].text)) or any(APPOINTMENT.match(line.folded) for line in near)
@@ -121,11 +121,13 @@ def _unstated(sheet: Sheet, row: int, before: str, after: str, dates_in_line: in
         return Claim.NONE
     if TIME.search(after[:14]) or TIME.search(before[-14:]):
         return Claim.NONE if "fax" in line.folded else Claim.WITH_TIME
-    if AMOUNT.search(after) or len(rest.split()) > 5:
+    if AMOUNT.search(after) or len(rest.split()) > 5 or dates_in_line > 2:
         return Claim.NONE
-    above = sheet.lines[row - 1] if row else None
+    above = sheet.lines[row - 1]
     # A word or two right above it may be a label that is not known.
-    is_value = above and above.block == line.block and len(above.text.split()) < 3 and not re.search(r"\d", above.text)
+    is_value = (
+        row > 1 and above.block == line.block and len(above.text.split()) < 3 and not re.search(r"\d", above.text)
+    )
     alone = not rest and not before.split(GAP)[-1].strip(" |") and dates_in_line == 1
     return Claim.ALONE if alone and not is_value and not (cell and len(cell.split()) < 3) else Claim.POSSIBLE
 

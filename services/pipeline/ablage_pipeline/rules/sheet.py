@@ -31,6 +31,10 @@ CLOSING = re.compile(
     r"\W{0,2}((mit )?(freundlich|best|herzlich|viel|lieb|kollegial)\w* (\w+ )?gr\w{2,6}\b|hochachtungsvoll"
     r"|(very )?(sincerely|truly yours)|yours (sincerely|faithfully|truly)|((kind|best|warm) )?regards|best wishes)"
 )
+# Words that labels, names and headings seldom have.
+SENTENCE = re.compile(
+    r"\b(wir|sie|ich|ist|sind|wird|werden|wurde|bitte|dank|diese[rs]?|we|you|is|are|was|will|has|have|please|this)\b"
+)
 MAIL_HEADER = re.compile(r"(from|von|to|an|cc|date|datum|sent|gesendet|subject|betreff):")
 STREET = re.compile(
     r"(stra(ss|b)e|str\.?|weg|platz|allee|gasse|ring|damm|ufer|markt|chaussee|postfach|\bbox) ?\d"
@@ -102,6 +106,19 @@ class Sheet:
     def closing(self) -> int | None:
         """The number of the line that bids farewell."""
         return next((n for n, line in enumerate(self.lines) if CLOSING.match(line.folded)), None)
+
+    def in_body(self, row: int) -> bool:
+        """Whether a line stands between salutation and closing. With no closing, the last sentence ends the body."""
+        if self.salutation is None or row <= self.salutation:
+            return False
+        if self.closing is not None:
+            return row < self.closing
+        return self.lines[row].block <= self._last_prose or not self.lines[row].first_page
+
+    @cached_property
+    def _last_prose(self) -> int:
+        prose = (line for line in self.lines if SENTENCE.search(line.folded) and len(line.text.split()) > 4)
+        return max((line.block for line in prose if line.first_page), default=-1)
 
     @cached_property
     def head(self) -> list[Line]:

@@ -81,23 +81,34 @@ def spellings(line: str, received: datetime.date) -> list[Spelling]:
     return found
 
 
-def settle(spelling: Spelling, others: list[Spelling], text: str, language: str) -> set[datetime.date]:
-    """The readings that are left once the rest of the document has had its say on the order of day and month."""
-    if not spelling.day_first or not spelling.month_first or spelling.day_first == spelling.month_first:
+class Order:
+    """What a document says about the order of day and month in its dates."""
+
+    def __init__(self, found: list[Spelling], text: str, language: str) -> None:
+        # For each mark, whether the day comes first. Both answers, or none, leave it open.
+        self._day_first: dict[str, set[bool]] = {}
+        for mark in {each.mark for each in found if len(each.readings) > 1}:
+            proven = {bool(e.day_first) for e in found if e.mark == mark and not (e.day_first and e.month_first)}
+            self._day_first[mark] = _stated_order(text) or proven or _customary_order(mark, text, language)
+
+    def settle(self, spelling: Spelling) -> set[datetime.date]:
+        """The readings that are left."""
+        order = self._day_first.get(spelling.mark, set())
+        if spelling.day_first and spelling.month_first and len(order) == 1:
+            return {spelling.day_first if True in order else spelling.month_first}
         return spelling.readings
-    orders = {bool(o.day_first) for o in others if o.mark == spelling.mark and not (o.day_first and o.month_first)}
-    if spelling.mark == "/" and len(MONTH_AND_DAY.findall(text)) > 1:
-        orders.add(False)
-    if hint := FORMAT_HINT.search(text):
-        orders = {bool(hint["day"])}
-    if not orders:
-        if US_POSTCODE.search(text) and language in ("en", "es", ""):
-            orders.add(False)
-        if spelling.mark == "." or language not in ("en", "") or DAY_FIRST_COUNTRY.search(text):
-            orders.add(True)
-    if len(orders) != 1:
-        return spelling.readings
-    return {spelling.day_first if orders.pop() else spelling.month_first}
+
+
+def _stated_order(text: str) -> set[bool]:
+    return {bool(hint["day"]) for hint in FORMAT_HINT.finditer(text)}
+
+
+def _customary_order(mark: str, text: str, language: str) -> set[bool]:
+    if language not in ("en", "es", ""):
+        return {True}
+    american = US_POSTCODE.search(text) or (mark == "/" and len(MONTH_AND_DAY.findall(text)) > 1)
+    elsewhere = mark == "." or language == "es" or DAY_FIRST_COUNTRY.search(text)
+    return ({False} if american else set()) | ({True} if elsewhere else set())
 
 
 def _candidates(line: str, received: datetime.date) -> Iterator[Spelling]:

@@ -8,10 +8,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ablage_pipeline.rules.kinds import SENTENCE
 from ablage_pipeline.rules.labels import LABEL, OPTIONAL, Claim, claim_of
 from ablage_pipeline.rules.mentions import Mention, is_appointment
-from ablage_pipeline.rules.sheet import CLOSING, SALUTATION, Line, Sheet
+from ablage_pipeline.rules.sheet import CLOSING, SALUTATION, SENTENCE, Line, Sheet
 
 # How many lines may lie between a label and its value.
 REACH = 14
@@ -58,7 +57,9 @@ def _runs(sheet: Sheet, mentions: list[Mention], kind: str) -> Iterator[tuple[li
             values += open_rows[row]
             # A label that has its value right under it owes nothing to the labels in other blocks.
             own = [label for label in labels if sheet.lines[label.row].block == sheet.lines[row].block]
-            if row + 1 not in open_rows and len(own) == len(values) and all(label.row == row - 1 for label in own):
+            if not own and _has_own_label(sheet, row):
+                values = values[: -len(open_rows[row])]
+            elif row + 1 not in open_rows and len(own) == len(values) and all(label.row == row - 1 for label in own):
                 yield own, values
                 labels, values = [], []
         elif row not in dated and (found := _labels_in(sheet.lines[row], row, kind)):
@@ -68,6 +69,12 @@ def _runs(sheet: Sheet, mentions: list[Mention], kind: str) -> Iterator[tuple[li
             labels += found
     if values:
         yield labels, values
+
+
+def _has_own_label(sheet: Sheet, row: int) -> bool:
+    """Whether the line is the second of a block of two, under a word or two."""
+    block = [line for line in sheet.lines[max(row - 2, 0) : row + 2] if line.block == sheet.lines[row].block]
+    return len(block) == 2 and block[1] is sheet.lines[row] and bool(re.fullmatch(r"\D{3,20}", block[0].text))
 
 
 def _labels_in(line: Line, row: int, kind: str) -> list[Label]:
@@ -102,6 +109,11 @@ def _claims(sheet: Sheet, labels: list[Label], values: list[Mention]) -> list[in
         # The nearest labels are the likeliest, unless the run begins with the document's own date.
         return claims[: len(values)] if claims[0] > Claim.ALONE else claims[-len(values) :]
     first, last = labels[0], labels[-1]
+    # Labels that are not known may stand between those that are.
+    by_row = {label.row: label.claim for label in labels}
+    column = [row for row in range(first.row, last.row + 1) if not re.search(r"\d\.\d", sheet.lines[row].text)]
+    if len(by_row) == len(labels) and len(column) == len(values):
+        return [by_row.get(row, Claim.POSSIBLE) for row in column]
     if not any(claims) and (surplus > 1 or values[0].row == values[-1].row):
         # A list of due dates.
         return [Claim.NONE] * len(values)

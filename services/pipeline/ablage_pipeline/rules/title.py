@@ -4,9 +4,9 @@ import re
 from pathlib import PurePosixPath
 
 from ablage_pipeline.rules.correspondent import LEGAL_FORM
-from ablage_pipeline.rules.kinds import KIND, SENTENCE, Heading, heading_of
+from ablage_pipeline.rules.kinds import KIND, Heading, heading_of
 from ablage_pipeline.rules.labels import LABEL
-from ablage_pipeline.rules.sheet import POSTCODE, STREET, Line, Sheet, is_address
+from ablage_pipeline.rules.sheet import POSTCODE, SENTENCE, STREET, Line, Sheet, is_address
 from ablage_pipeline.rules.words import fold, shorten, words
 
 MAX_CHARACTERS = 100
@@ -23,7 +23,7 @@ NOT_SUBJECT = re.compile(
     r"|, (den )?\d\d?\. ?\w+\.? ?\d+$"
     r"|^[\w ./-]{0,20}(nummer|nr|number|no|zeichen|ref|reference|id)\b\.?:?( +\S*\d.*)?$"
 )
-FIELD = re.compile(r"[^:]{1,28}:( +\S+){0,3}$")
+FIELD = re.compile(r"[^:]{1,28}:(( +\S+){0,3}$|.*\d\.\d)")
 CALENDAR = re.compile(
     r"\d\S* \w+,? \d{4}|\w+ \d\S* \d{4}|\w+(day|tag),|^(\w+, )?im \w+ \d{4}$|^[\w ]{1,25},(?= \w+ \d| \d)"
 )
@@ -115,7 +115,7 @@ def _subject_line(sheet: Sheet, correspondent: str) -> str:
 def _may_be_subject(line: Line) -> bool:
     text = line.cells[0]
     folded = fold(text)
-    if KIND.match(folded) and not LABEL.match(folded) and not re.match(r"\w+:|.*\b(nr|no|number|date|to)\W*$", folded):
+    if KIND.match(folded) and not re.match(r"\w+:|\w+ (date|nr\W+[a-z]{3})|.*\b(nr|no|number|to|vom)\W*$", folded):
         return True
     if NOT_SUBJECT.search(folded) or FIELD.match(text) or LEGAL_FORM.search(text[-8:]) or text[0].islower():
         return False
