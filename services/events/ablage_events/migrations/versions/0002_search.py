@@ -31,6 +31,9 @@ ALTER TABLE search_entries
 
 -- Statistics would keep a purged document's words, and no plan needs these.
 ALTER TABLE search_entries
+    ALTER title_key SET STATISTICS 0,
+    ALTER correspondent SET STATISTICS 0,
+    ALTER tags SET STATISTICS 0,
     ALTER lexemes SET STATISTICS 0,
     ALTER details SET STATISTICS 0,
     ALTER passages SET STATISTICS 0;
