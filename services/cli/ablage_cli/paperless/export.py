@@ -91,7 +91,11 @@ def _files_in(root: Path) -> Iterator[tuple[str, Opener]]:
     for folder, _, names in os.walk(root, onerror=refuse):
         for path in (Path(folder, name) for name in names):
             if path.is_file() and (not path.is_symlink() or path.resolve().is_relative_to(root)):
-                yield path.relative_to(root).as_posix(), partial(path.open, "rb")
+                yield path.relative_to(root).as_posix(), partial(_open, path)
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _name_of(entry: zipfile.ZipInfo) -> str:
