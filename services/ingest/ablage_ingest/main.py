@@ -1,5 +1,6 @@
 """Starts the ingest service."""
 
+import logging
 from functools import partial
 
 from ablage.v1.custody_service_pb2_grpc import CustodyServiceStub
@@ -16,6 +17,8 @@ from ablage_ingest.intake import Intake
 from ablage_ingest.service import IngestService
 from ablage_ingest.settings import IngestSettings
 from ablage_ingest.storage import Storage, open_storage
+
+log = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 10
 CHECK_SECONDS = 30
@@ -44,6 +47,7 @@ def _check_storage(storage: Storage, status: StatusServiceStub, server: Server) 
     try:
         storage.put("check", b"Ablage writes this file to see that it can.\n")
     except Unavailable as error:
+        log.warning("%s", error)
         check = Check(name="storage", ok=False, detail=str(error))
     # Apart from readiness, since an archive that cannot store can still be searched.
     server.set_health("storage", check.ok)
