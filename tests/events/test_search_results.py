@@ -66,6 +66,11 @@ def test_every_detail_is_searchable_and_combines_with_the_text(shelf):
     assert shelf.find(q) == [id]
 
 
+def test_a_file_name_is_found_by_its_pieces(shelf):
+    id = shelf.add(filename="2023-05-04_Mietvertrag2023_Mueller.pdf")
+    assert [shelf.find(q) for q in ("Vertrag 2023", "Müller", "4.5.2023", "Mietvertrag2023")] == [[id]] * 4
+
+
 def test_a_correction_replaces_the_old_value_and_keeps_the_text(shelf):
     id = shelf.add("Wasser und Strom", title="Strom Altpapier")
     shelf.correct(id, title="Neuigkeit")

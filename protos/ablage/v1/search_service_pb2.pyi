@@ -94,7 +94,7 @@ class ListDocumentsResponse(_message.Message):
     FACETS_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     total_size: _builtins.int
-    """Counted up to 5,000 for a list, 2,000 for a search and 500 for a phrase. Paging goes on past that."""
+    """Counted up to 5,000 for a list, 2,000 for a search and 200 for a phrase. Paging goes on past that."""
     total_is_lower_bound: _builtins.bool
     """There are more hits than `total_size`, and the facets count only that many, the newest."""
     approximate: _builtins.bool

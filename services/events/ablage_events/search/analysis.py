@@ -5,7 +5,7 @@ A lexeme holds only letters, digits, ",", "-" and a leading sign. Any change her
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
@@ -36,7 +36,7 @@ _UNSPACED = "\u0e01-\u0e30\u3041-\u30fa\u30fc\u3400-\u9fff"
 UNSPACED = re.compile(f"[{_UNSPACED}]")
 _TOKEN = re.compile(rf"(?=\d)(?:{figures.PATTERN})|(?:EUR|CHF|USD)(?=\d)|[^\W_{_UNSPACED}]+|[{_UNSPACED}]")
 LETTERS_OR_DIGITS = re.compile(r"\d+|[^\W\d]+")
-_NO_LETTER = re.compile(r"\W+")
+_NO_LETTER = re.compile(r"[\W\d_]+")
 _HYPHEN = re.compile(r"-\s*|['’&]")
 _IBAN = re.compile(r"[a-z]{2}[0-9]{2}[a-z0-9]{4}[0-9]{7}[a-z0-9]{0,19}")
 _INTERNATIONAL = re.compile(r"004[139]0?(\d{6,13})")
@@ -74,9 +74,9 @@ def tokens(text: str) -> list[Token]:
     ]
 
 
-def parts(text: str, found: Sequence[Token]) -> Iterator[Token]:
-    """For each compound, the lexemes that find it by its later parts: "~vertrag" for Mietvertrag."""
-    for start, end, lexeme in (*found, *map(joined, hyphenated(text, found))):
+def parts(text: str, found: Iterable[Token]) -> Iterator[Token]:
+    """For each compound among tokens and aliases, the lexemes that find it by its later parts: "~vertrag" for Mietvertrag."""
+    for start, end, lexeme in found:
         if end - start >= 2 * compounds.MIN_PART and lexeme.isalpha():
             yield from ((start, end, part) for part in _parts(text[start : min(end, start + MAX_LEXEME_CHARACTERS)]))
 

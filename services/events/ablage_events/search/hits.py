@@ -11,7 +11,7 @@ from ablage.v1.search_service_pb2 import Count, Facets
 from ablage_events.search.selection import DATE_OR_FIRST, DATE_OR_LAST, Selection
 
 # To read a vector and test it takes as long as to fetch and sort this many hits that GIN has found.
-READING_COST = 20
+READING_COST = 35
 SAMPLE = 64
 MAX_FACET_VALUES = 100
 

@@ -78,11 +78,13 @@ def _lexemes(text: str, max_aliases: int) -> tuple[list[str], list[str], list[st
     """Those of the tokens in order, then those of the aliases and of the parts."""
     text = analysis.tidy(text)
     found = analysis.tokens(text)
-    aliases, parts = (
-        list(dict.fromkeys(token[2] for token in islice(more(text, found), max_aliases)))
-        for more in (analysis.aliases, analysis.parts)
-    )
-    return [token[2] for token in found], aliases, parts
+    aliases = list(islice(analysis.aliases(text, found), max_aliases))
+    parts = islice(analysis.parts(text, found + aliases), max_aliases)
+    return [token[2] for token in found], _distinct(aliases), _distinct(parts)
+
+
+def _distinct(found: Iterable[analysis.Token]) -> list[str]:
+    return list(dict.fromkeys(token[2] for token in found))
 
 
 def details(document: Document) -> list[str]:

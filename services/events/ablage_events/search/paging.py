@@ -18,7 +18,7 @@ from ablage_events.search.hits import NEWEST, Hits, Key, Order, Range
 from ablage_events.search.ranking import Ranking
 
 # Scoring reads each hit's vector. So a tier is cut into blocks by arrival, and only each block is ordered by score.
-BLOCK = 200
+BLOCK = 100
 
 _READERS: dict[str, Any] = {
     "timestamptz": datetime.fromisoformat,

@@ -15,7 +15,7 @@ MAX_TAGS = 100
 MAX_LIST_COUNT = 5000
 MAX_SEARCH_COUNT = 2000
 # Each candidate for a phrase has its text read.
-MAX_PHRASE_COUNT = 500
+MAX_PHRASE_COUNT = 200
 
 # These two are indexed. Documents without a date come last in both directions.
 DATE_OR_FIRST = "coalesce(doc_date, '0001-01-01'::date)"

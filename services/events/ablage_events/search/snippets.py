@@ -36,7 +36,13 @@ class Sought:
     @cached_property
     def hint(self) -> re.Pattern[str]:
         """Finds most matches in folded text, and some things that are none."""
-        return re.compile("|".join(re.escape(needle.strip()) for needle in self.needles))
+        return re.compile("|".join(map(_hint, self.needles)))
+
+
+def _hint(needle: str) -> str:
+    # A pattern that begins with plain letters is searched for much faster, so the look behind comes after them.
+    letters = re.escape(needle.strip())
+    return letters + (rf"(?<![^\W_]{letters})" if needle[0] == " " else "") + (r"\b" if needle[-1] == " " else "")
 
 
 # Where a match starts and ends, and the number of what was sought.
@@ -77,7 +83,7 @@ def _marks_near_hints(text: str, sought: Sequence[Sought]) -> list[Mark]:
 def _marks(text: str, sought: Sequence[Sought]) -> list[Mark]:
     found = analysis.tokens(text)
     lexemes = [token[2] for token in found]
-    everything = [*found, *analysis.aliases(text, found), *analysis.parts(text, found)]
+    everything = [*found, *analysis.aliases(text, found)]
     marks: list[Mark] = []
     for number, one in enumerate(sought):
         if one.phrase:
@@ -87,7 +93,9 @@ def _marks(text: str, sought: Sequence[Sought]) -> list[Mark]:
                 (found[i][0], found[i + len(words) - 1][1]) for i in starts if lexemes[i : i + len(words)] == words
             ]
         else:
-            spans = [(start, end) for start, end, lexeme in everything if lexeme in one.lexemes]
+            likely = [token for token in everything if one.hint.search(token[2])]
+            likely += list(analysis.parts(text, likely))
+            spans = sorted({(start, end) for start, end, lexeme in likely if lexeme in one.lexemes})
         marks += [(start, end, number) for start, end in spans[:MAX_MARKS]]
     return sorted(marks)
 
