@@ -377,7 +377,7 @@ class Snippet(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     PARTS_FIELD_NUMBER: _builtins.int
     page: _builtins.int
-    """Counted from 1."""
+    """Counted from 1, or 0 in an imported text that has no page breaks."""
     text: _builtins.str
     @_builtins.property
     def parts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Snippet.Part]:

@@ -48,7 +48,7 @@ def _hit(fields: Json) -> Text:
     if fields["status"] != "filed":
         text.append(f" ({fields['status']})", "yellow")
     if (snippet := fields.get("snippet")) and snippet["parts"]:
-        text.append(f"\np. {snippet['page']}: ", "dim")
+        text.append(f"\np. {snippet['page']}: " if snippet["page"] else "\n", "dim")
         for part in snippet["parts"]:
             text.append(output.plain(part["text"]), "reverse" if part["match"] else "dim")
     return text

@@ -48,4 +48,7 @@ def documents(connection: Connection, ids: Sequence[UUID], wanted: Sequence[Soug
         if wanted:
             page, text_of_page = passage
             document.snippet.CopyFrom(snippets.snippet(page or 1, text_of_page or document.summary, wanted))
+            # paperless-ngx exports a text without its page breaks, so all of it passes for the first page.
+            if document.source.kind == "paperless" and document.snippet.page == 1 and document.page_count != 1:
+                document.snippet.page = 0
     return [found[document_id] for document_id in ids]
