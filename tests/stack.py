@@ -28,13 +28,11 @@ def sha256(content):
     return hashlib.sha256(content).hexdigest()
 
 
-class Stack:
-    """Events, ingest and the gateway, with no worker. The commands run in this process, which saves their start."""
+class Shelves:
+    """An archive's database and files."""
 
-    def __init__(self, services):
-        self.services, self.api, self.files = services, services.api, services.folder / "files"
-        self.store = Store(database.connect(DatabaseSettings(database_url=services.database_url)))
-        self.client = Client(self.api.url, self.api.token)
+    def __init__(self, database_url, files):
+        self.files, self.store = files, Store(database.connect(DatabaseSettings(database_url=database_url)))
 
     def add(self, title="Brief", text=None, filed=True, **details):
         """A document as the pipeline leaves it. With `filed=False` it waits for its first stage."""
@@ -56,6 +54,20 @@ class Stack:
             trail.append(*events, text=text)
         return id
 
+    def plant(self, key, content=b"planted"):
+        (path := self.files / key).parent.mkdir(parents=True, exist_ok=True)
+        path.unlink(missing_ok=True)
+        path.write_bytes(content)
+
+
+class Stack(Shelves):
+    """Events, ingest and the gateway, with no worker. The commands run in this process, which saves their start."""
+
+    def __init__(self, services):
+        super().__init__(services.database_url, services.folder / "files")
+        self.services, self.api = services, services.api
+        self.client = Client(self.api.url, self.api.token)
+
     def append(self, id, *events, text=""):
         with self.store.edit(id) as trail:
             trail.append(*events, text=text)
@@ -71,11 +83,6 @@ class Stack:
 
     def preview(self, id):
         return self.files / names.preview_key(id)
-
-    def plant(self, key, content=b"planted"):
-        (path := self.files / key).parent.mkdir(parents=True, exist_ok=True)
-        path.unlink(missing_ok=True)
-        path.write_bytes(content)
 
     def sql(self, statement, **values):
         with psycopg.connect(self.services.database_url) as connection:

@@ -78,6 +78,15 @@ def test_an_archive_with_other_documents_is_refused_unless_merged(stack, tmp_pat
     assert stack.api.search() == [other, id]
 
 
+def test_a_document_whose_events_are_lost_comes_back_into_its_archive(stack, tmp_path):
+    id, _ = stack.add(), stack.add()
+    checkpoint = stack.export(tmp_path).checkpoint
+    stack.tamper(
+        "DELETE FROM payloads WHERE document_id = %(id)s; DELETE FROM events WHERE document_id = %(id)s", id=id
+    )
+    assert stack.restore(tmp_path).faults == stack.verify(checkpoint).faults == []
+
+
 def test_an_older_export_does_not_undo_a_purge(stack, tmp_path):
     id = stack.add()
     stack.export(tmp_path), stack.purge(id)

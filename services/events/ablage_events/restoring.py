@@ -49,7 +49,8 @@ def reserve(connection: Connection, copy: Copy) -> None:
     reserved = connection.scalar(reservation.returning(orphans.c.document_id))
     if connection.scalar(select(exists().where(events.c.document_id == document.id))):
         raise AlreadyExists("The archive already has this document.")
-    if twin := connection.scalar(select(documents.c.id).filter_by(sha256=document.sha256)):
+    others = select(documents.c.id).where(documents.c.id != document.id)
+    if twin := connection.scalar(others.filter_by(sha256=document.sha256)):
         raise AlreadyExists(f"The archive has the same file as the document {twin}.")
     if not reserved:
         raise Busy("The files of an earlier attempt are being removed. Try again shortly.")
