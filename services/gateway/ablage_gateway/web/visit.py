@@ -80,7 +80,9 @@ class Visit:
             if self.request.headers.get("content-type", "").startswith("application/x-www-form-urlencoded"):
                 self.form = QueryParams(await transcoding.read_body(self.request))
             if not self.session.vouches_for(self.request.headers.get("x-csrf-token") or self.form.get("csrf", "")):
-                raise Forbidden("The form is out of date or comes from another site. Reload the page and try again.")
+                raise Forbidden(
+                    "The form is out of date or comes from another site. Send it again, or reload the page."
+                )
         if scope and not self.may(scope):
             raise Forbidden(f"The token '{self.caller.name}' may only {self.caller.scope}. Sign in with another one.")
 

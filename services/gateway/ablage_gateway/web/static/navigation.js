@@ -1,7 +1,7 @@
 // Links and forms fetch their page and show it in place. So uploads go on while one browses, and a form that could
 // not be sent keeps what was typed.
 
-import { on, one, parse, problemIn } from "./dom.js";
+import { all, on, one, parse, problemIn } from "./dom.js";
 import { localise } from "./formats.js";
 import { adopt, isSamePage, release, show } from "./regions.js";
 import { toast } from "./toasts.js";
@@ -15,6 +15,7 @@ let shownAddress;
 
 const here = () => location.pathname + location.search;
 const mayLeave = () => !one("[data-unsaved]") || confirm(document.body.dataset.leave);
+const contents = (form) => String(new URLSearchParams(new FormData(form)));
 const isOurs = (page) => page.body.dataset.shell === document.body.dataset.shell;
 
 export function start() {
@@ -23,9 +24,14 @@ export function start() {
   document.dispatchEvent(new Event("settled"));
 }
 
+// Gives neither where no answer came.
 async function load(url, options) {
-  const response = await fetch(url, { ...options, headers: { Accept: "text/html" } });
-  return { response, page: parse(await response.text()) };
+  try {
+    const response = await fetch(url, { ...options, headers: { Accept: "text/html" } });
+    return { response, page: parse(await response.text()) };
+  } catch {
+    return {};
+  }
 }
 
 function interrupt() {
@@ -35,24 +41,29 @@ function interrupt() {
   return loading.signal;
 }
 
-// `scroll` is where to end up. Without it, a new page starts at its top and the same page stays where it is.
-export async function visit(url, { replace = false, typing = false, scroll } = {}) {
+// Without `scroll`, a new page starts at its top and the same page stays where it is. `focus` is an element's id.
+export async function visit(url, { replace = false, typing = false, scroll, focus } = {}) {
   const signal = interrupt();
-  try {
-    const { response, page } = await load(url, { signal });
-    const same = isOurs(page) && isSamePage(page);
-    if (!same && !mayLeave()) return history.replaceState(history.state, "", shownAddress);
-    if (!same && one("[data-unsaved]")) release(one("[data-unsaved]"));
-    if (!isOurs(page)) return location.assign(url);
-    if (!replace) history.replaceState({ scroll: scrollY }, "");
-    if (!typing) one("#q").value = one("#q", page).value;
-    show(page);
-    arrive(response.url, page, { replace });
-    if (!same || scroll !== undefined) scrollTo(0, scroll ?? 0);
-    if (!same && !typing) one("main").focus({ preventScroll: true });
-  } catch (error) {
-    if (!signal.aborted) toast(problemIn(null), { bad: true });
-  }
+  const { response, page } = await load(url, { signal });
+  if (signal.aborted) return;
+  if (!response || response.status >= 500) return stay(problemIn(page));
+  const same = isOurs(page) && isSamePage(page);
+  if (!same && !mayLeave()) return stay();
+  if (!same) all("[data-unsaved]").forEach(release);
+  if (!isOurs(page)) return location.assign(url);
+
+  if (!replace) history.replaceState({ scroll: scrollY, focus: document.activeElement.id }, "");
+  if (!typing) one("#q").value = one("#q", page).value;
+  show(page);
+  arrive(response.url, page, { replace });
+  if (!same || scroll !== undefined) scrollTo(0, scroll ?? 0);
+  if (!same && !typing) (document.getElementById(focus) ?? one("main")).focus({ preventScroll: true });
+}
+
+function stay(problem) {
+  if (problem) toast(problem, { bad: true });
+  if (here() !== shownAddress) history.pushState(null, "", shownAddress);
+  watch(FIRST_PAUSE);
 }
 
 function arrive(url, page, { replace }) {
@@ -75,11 +86,11 @@ function watch(pause) {
 export async function refresh(pause = FIRST_PAUSE) {
   const { signal } = loading;
   const address = shownAddress;
-  const answer = document.hidden ? null : await load(address, { signal }).catch(() => null);
+  const { response, page } = document.hidden ? {} : await load(address, { signal });
   if (signal.aborted || address !== shownAddress) return;
-  if (answer?.response.ok && !one("form[aria-busy]")) {
-    if (isOurs(answer.page) && (isSamePage(answer.page) || !one("[data-unsaved]"))) show(answer.page, { unasked: true });
-    else if (answer.response.redirected && !one("[data-unsaved]")) location.reload();
+  if (response?.ok && !one("form[aria-busy]")) {
+    if (isOurs(page) && (isSamePage(page) || !one("[data-unsaved]"))) show(page, { unasked: true });
+    else if (response.redirected && !one("[data-unsaved]")) location.reload();
   }
   watch(pause);
 }
@@ -91,28 +102,32 @@ async function send(form, submitter) {
   const dialog = one("#question");
   const origin = dialog.contains(form) ? asking : form;
   const url = submitter?.getAttribute("formaction") ?? form.getAttribute("action");
-  if (form.ariaBusy || (/trash|signout/.test(url) && !form.matches("[data-edit]") && !mayLeave())) return;
+  if (form.ariaBusy || (["/actions/trash", "/signout"].includes(url) && !mayLeave())) return;
   const body = new URLSearchParams(new FormData(form, submitter));
-  // The session may have been renewed in another tab.
   body.set("csrf", document.body.dataset.csrf);
+  const sent = contents(origin);
   const signal = interrupt();
   form.ariaBusy = "true";
-  const { response, page } = await load(url, { method: "POST", body }).catch(() => ({}));
+  const { response, page } = await load(url, { method: "POST", body });
   form.ariaBusy = null;
   dialog.close();
 
   if (!page?.body.dataset.shell || one("[data-problem]", page)) {
     toast(problemIn(page), { bad: true });
-    if (response?.status === 403) document.body.dataset.csrf = page.body.dataset.csrf ?? document.body.dataset.csrf;
+    // After a sign-in with another token in another tab, this lets the second try succeed.
+    if (page?.body.dataset.csrf) document.body.dataset.csrf = page.body.dataset.csrf;
     refresh();
   } else if (one("[data-question]", page)) {
     asking = form;
     dialog.replaceChildren(one(".question", page));
     localise(dialog);
     dialog.showModal();
+    stay();
   } else if (!signal.aborted) {
-    release(origin);
+    // What was typed while the form was on its way stays in it.
+    if (contents(origin) === sent) release(origin);
     origin.dispatchEvent(new Event("sent", { bubbles: true }));
+    if (!isSamePage(page)) all("[data-unsaved]").forEach(release);
     if (!isOurs(page) && response.redirected) return location.assign(response.url);
     show(page);
     if (response.redirected) arrive(response.url, page, { replace: true });
@@ -128,7 +143,7 @@ export function addressOf(form) {
 on("submit", "form", (form, event) => {
   event.preventDefault();
   if (form.method === "post") send(form, event.submitter);
-  else visit(addressOf(form));
+  else visit(addressOf(form), { typing: form.role === "search" });
 });
 
 on("click", "a[href^='/']:not([download], [target])", (link, event) => {
@@ -139,7 +154,7 @@ on("click", "a[href^='/']:not([download], [target])", (link, event) => {
 });
 
 addEventListener("popstate", ({ state }) => {
-  if (here() !== shownAddress) visit(location.href, { replace: true, scroll: state?.scroll ?? 0 });
+  if (here() !== shownAddress) visit(location.href, { replace: true, scroll: 0, ...state });
 });
 
 addEventListener("beforeunload", (event) => one("[data-unsaved]") && event.preventDefault());

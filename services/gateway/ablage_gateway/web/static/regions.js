@@ -7,7 +7,10 @@ import { localise } from "./formats.js";
 // Each region as the server sent it.
 const sources = new WeakMap();
 
-export const isSamePage = (page) => Boolean(one("main").dataset.page) && one("main").dataset.page === one("main", page).dataset.page;
+export function isSamePage(page) {
+  const [shown, fetched] = [document, page].map((each) => one("main", each).dataset.page);
+  return shown !== undefined && shown === fetched;
+}
 
 export function adopt(root) {
   for (const region of [root, ...all("[data-live]", root)]) sources.set(region, region.outerHTML);
@@ -28,11 +31,12 @@ export function show(page, { unasked = false } = {}) {
   else one("main").toggleAttribute("data-busy", "busy" in one("main", page).dataset);
 
   for (const region of all("[data-live]")) {
-    const fresh = page.getElementById(region.id);
+    // A form's `id` property gives its field of that name.
+    const fresh = page.getElementById(region.getAttribute("id"));
     if (!fresh || sources.get(region) === fresh.outerHTML || one("[data-unsaved]", region)) continue;
-    const typing = region.contains(focused) && isTyping(focused);
-    if (unasked ? typing || one(".menu[open]", region) : typing && focused.type === "date" && focused.form.id === "search") continue;
-    exchange(region, fresh);
+    const inUse = (region.contains(focused) && isTyping(focused)) || one(".menu[open]", region);
+    // A date searches at each digit, and would lose its cursor.
+    if (!(unasked && inUse) && !one("[type=date][form=search]:focus", region)) exchange(region, fresh);
   }
 
   document.title = page.title;

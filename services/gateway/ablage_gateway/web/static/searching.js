@@ -17,7 +17,12 @@ function soon(field) {
 
 on("input", "input[type=search]", (field) => one("[data-unsaved]") || soon(field));
 on("change", "[form=search]", soon);
-for (const type of ["submit", "click"]) on(type, type === "click" ? "a" : "form", () => clearTimeout(timer));
+on("click", "a", () => clearTimeout(timer));
+on("submit", "#search", () => {
+  clearTimeout(timer);
+  // A phone's keyboard would cover the hits.
+  if (matchMedia("(pointer: coarse)").matches) one("#q").blur();
+});
 
 on("click", ".show-filters", () => {
   one("#filters").classList.toggle("open");

@@ -115,8 +115,7 @@ async function watch() {
     for (const answer of answers) update(rows.find((row) => row.dataset.id === answer.id), answer);
     watched.push(...rows.filter((row) => row.isConnected && row.dataset.state === "processing"));
     tally();
-    // A page that shows work in progress keeps itself up to date.
-    const stale = changed && one("main.search:not([data-busy])");
+    const stale = changed && one("main.search");
     changed = false;
     if (stale) await refresh();
   }
