@@ -1,5 +1,9 @@
 """The pure rules about text, and about OCR's readings."""
 
+import base64
+import random
+import uuid
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -42,6 +46,8 @@ def test_words_split_at_a_line_end_are_joined(printed, joined):
         "IBAN DE89370400440532013000 BIC COBADEFFXXX USt-IdNr. DE123456789 HRB 4711",
         "01.02. -12,50 € 02.02. +1.300,00 € (3 %) *** ------- ........ 7",
         "https://example.org/a?b=c&d=e max.mustermann@example.org",
+        "(3%) (+4%) (-1%) <5%) 12,-€",
+        r"if (a||b) { f(x[i]); }); // C:\Users\me <a>b</a> ${x}=>{[]};",
         "\uf0b7 Milch \uf0b7 Brot \uf0b7 Käse",
         "Счёт за электроэнергию 电费账单 فاتورة الكهرباء बिजली का बिल",
         "Szczęśliwego nowego roku, příští čtvrtek, günaydın öğrenci",
@@ -49,6 +55,24 @@ def test_words_split_at_a_line_end_are_joined(printed, joined):
 )
 def test_real_text_is_not_garbled(text):
     assert not is_garbled(text)
+
+
+@given(st.integers(), st.integers(1, 20))
+def test_ids_hashes_and_codes_are_not_garbled(seed, count):
+    rng = random.Random(seed)
+    codes = (
+        str(uuid.UUID(bytes=rng.randbytes(16))),
+        rng.randbytes(4).hex(),
+        base64.b64encode(rng.randbytes(20)).decode(),
+    )
+    assert not is_garbled(" ".join(codes * count))
+    assert not is_garbled(f"Ihr Schreiben mit dem Zeichen {codes[0]} ist angekommen.", scanned=True)
+
+
+def test_glyphs_numbered_as_they_first_appear_are_garbled():
+    for text in ("Phone", " ".join(GERMAN["sentence"]), " ".join(ENGLISH["sentence"])):
+        order = list(dict.fromkeys(text))
+        assert is_garbled("".join(chr(0x21 + order.index(letter)) for letter in text))
 
 
 @pytest.mark.parametrize("shift", [-29, -1, 1, 3, 0x80, 0xF000])

@@ -35,7 +35,7 @@ def words(text: str) -> list[str]:
 def merge(own: str, recognised: str) -> str:
     """A page's own text is exact but may be only a stamp. Unless it is far shorter, it leads and OCR adds lines."""
     # If OCR finds no language either, the page really is a list of codes.
-    if is_garbled(own) and not is_garbled(recognised):
+    if is_garbled(own, scanned=True) and not is_garbled(recognised, scanned=True):
         return recognised
     if len(words(own)) >= 0.3 * len(words(recognised)):
         return _with_new_lines(own, recognised, 0.3)

@@ -9,6 +9,7 @@ from ablage_pipeline.reading.text import tidy
 
 # A logo or a signature covers less of its page.
 MIN_PICTURE_SHARE = 0.025
+SCAN_SHARE = 0.5
 # A drawn logo has fewer curved shapes; a line of text has more.
 MIN_OUTLINES = 20
 # Ink is counted in edge pixels at 72 dpi, where a word has about 100.
@@ -40,7 +41,7 @@ class Ink:
 def triage(raw_text: str, contents: Contents, measure_ink: Callable[[], Ink]) -> Page:
     """Measuring the ink renders the page, so it is asked for only where pictures could hold much of the text."""
     text = tidy(raw_text)
-    if is_garbled(raw_text):
+    if is_garbled(raw_text, scanned=contents.picture_area > SCAN_SHARE):
         return Page("" if UNMAPPED.search(raw_text) else text, "pending", reason="Its own text is garbled.")
     if not text.strip():
         return Page(method="pending", reason="It has no text of its own.") if contents.marked else Page(method="blank")
