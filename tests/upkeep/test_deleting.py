@@ -113,6 +113,13 @@ def test_a_purge_leaves_no_word_in_the_database_the_files_or_the_api(stack):
     assert (api.search("Gemeinsam"), api.search("Gemeinsan"), api.search("xqtextqx")) == ([other], [other], [])
 
 
+def test_the_words_go_even_where_the_search_entry_was_lost(stack):
+    id = stack.add("Geheim")
+    stack.sql("DELETE FROM search_entries")
+    stack.purge(id)
+    assert stack.sql("SELECT word FROM search_words") == []
+
+
 def test_a_purged_trail_verifies_and_shows_who_and_when(stack):
     id, api = stack.add(), stack.api
     before, started = api.events(id), stack.sql("SELECT now()")[0][0]

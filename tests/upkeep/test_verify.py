@@ -10,6 +10,7 @@ from ablage.v1 import event_pb2 as e
 from ablage_cli.upkeep import verifying
 from ablage_cli.upkeep.checkpoint import Checkpoint
 from ablage_events import chain, store
+from ablage_events.search import entries
 from ablage_ingest import inspection, names
 from tests.harness import eventually
 from tests.stack import kinds, sha256
@@ -43,6 +44,15 @@ def test_a_sound_archive_has_no_faults(stack):
     stack.api.delete(f"/v1/documents/{stack.add()}")
     report = stack.verify()
     assert (report.faults, report.counts["documents"], report.counts["events"]) == ([], 5, 23)
+
+
+def test_a_text_with_more_words_than_one_entry_holds_is_checked_too(stack, monkeypatch):
+    monkeypatch.setattr(entries, "MAX_TEXT_LEXEME_BYTES", 40)
+    id = stack.add(text="Mietvertrag Stromrechnung Kündigung Versicherung 1.234,50 €")
+    stack.correct(id, title="Kündigung")
+    assert stack.verify().faults == []
+    stack.sql("DELETE FROM search_overflow")
+    assert kinds(stack.verify()) == [("search", id)]
 
 
 @pytest.mark.parametrize("damage", DAMAGE)

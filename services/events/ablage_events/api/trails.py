@@ -134,7 +134,10 @@ class TrailService:
     @contextmanager
     def _snapshot(self) -> Iterator[Connection]:
         with self._store.engine.connect() as connection:
-            yield connection.execution_options(isolation_level="REPEATABLE READ")
+            connection.execution_options(isolation_level="REPEATABLE READ")
+            # It looks idle while a long text is analysed, and locks no row that a frozen replica could keep.
+            connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '15min'")
+            yield connection
 
 
 class _Page:

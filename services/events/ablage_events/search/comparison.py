@@ -19,7 +19,6 @@ _LACKS_A_WORD = sql("""
         WHERE NOT EXISTS (SELECT FROM search_words WHERE word = wanted OFFSET 0)
     )
 """)
-_OWNS_A_WORD = sql("SELECT EXISTS (SELECT FROM search_words WHERE owner = :id)")
 
 
 def difference(connection: Connection, document: Document, text: str) -> str:
@@ -27,7 +26,8 @@ def difference(connection: Connection, document: Document, text: str) -> str:
     its = {"id": document.id}
     entry = connection.execute(_ENTRY, its).first()
     if document.status == "purged":
-        return "Search still has words of the erased document." if entry or connection.scalar(_OWNS_A_WORD, its) else ""
+        left = entry or entries.owns_words(connection, document.id)
+        return "Search still has words of the erased document." if left else ""
     if entry is None:
         return "The document has no search entry."
 
@@ -39,6 +39,7 @@ def difference(connection: Connection, document: Document, text: str) -> str:
     expected = entries.row(document, details) | {"passages": indexed.passages, "lexemes": lexemes}
     if columns := [name for name in expected if found[name] != expected[name]]:
         return f"The search entry differs from the document in: {', '.join(columns)}."
-    if connection.scalar(_LACKS_A_WORD, {"words": " ".join(filter(analysis.is_word, lexemes))}):
+    words = list(filter(analysis.is_word, lexemes))
+    if len(words) <= entries.MAX_WORDS and connection.scalar(_LACKS_A_WORD, {"words": " ".join(words)}):
         return "The table of search words lacks some of the document's."
     return ""

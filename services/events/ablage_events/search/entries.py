@@ -5,12 +5,12 @@ from datetime import UTC, date
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import Connection, Engine, delete, func, insert, select
+from sqlalchemy import Connection, Engine, delete, exists, func, insert, select
 from sqlalchemy import text as sql
 
 from ablage.v1.document_pb2 import Document
 from ablage_events.search import analysis, indexing
-from ablage_events.search.schema import entries, overflow
+from ablage_events.search.schema import entries, overflow, words
 
 # About 10,000 different words and their parts. With the details that stays under a tsvector's 1 MB.
 MAX_TEXT_LEXEME_BYTES = 500_000
@@ -123,16 +123,21 @@ def _write(connection: Connection, document: Document, text: str) -> None:
 
 
 def _add_words(connection: Connection, document_id: str, lexemes: Iterable[str]) -> None:
-    words = " ".join(islice(filter(analysis.is_word, lexemes), MAX_WORDS))
-    connection.execute(_ADD_WORDS, {"document_id": document_id, "words": words})
+    new = " ".join(islice(filter(analysis.is_word, lexemes), MAX_WORDS))
+    connection.execute(_ADD_WORDS, {"document_id": document_id, "words": new})
 
 
 def _erase(connection: Connection, document_id: str) -> None:
-    if connection.execute(delete(entries).filter_by(document_id=document_id)).rowcount:
+    had_entry = connection.execute(delete(entries).filter_by(document_id=document_id)).rowcount
+    if had_entry or owns_words(connection, document_id):
         connection.execute(
             select(func.pg_advisory_xact_lock(WORDS_LOCK), func.set_config("enable_seqscan", "off", True))
         )
         connection.execute(_HAND_ON_WORDS, {"document_id": document_id})
+
+
+def owns_words(connection: Connection, document_id: str) -> bool:
+    return bool(connection.scalar(select(exists().where(words.c.owner == document_id))))
 
 
 def prune(engine: Engine) -> None:
