@@ -56,7 +56,8 @@ def latencies(api, files, rest):
         started = time.time()
         document_id = api.upload(content)
         time.sleep(0.2)
-        assert (document := api.settled(document_id))["status"] == "filed"
+        document = api.settled(document_id)
+        assert document["status"] == "filed"
         seconds.append(datetime.fromisoformat(document["updated_at"]).timestamp() - started)
     return statistics.median(seconds), max(seconds)
 
