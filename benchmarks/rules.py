@@ -21,7 +21,7 @@ from benchmarks.table import Row
 from tests import paper
 from tests.desk import Desk
 
-SETS = ("development", "second", "third", "fourth")
+SETS = ("development", "second", "third", "fourth", "fifth")
 RECEIVED = datetime.date(2026, 6, 1)
 FONTS = [("Helvetica", "Helvetica-Bold"), ("Times-Roman", "Times-Bold")]
 

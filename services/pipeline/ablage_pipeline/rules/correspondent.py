@@ -26,11 +26,11 @@ LEGAL_WORDS = frozenset(
 INSTITUTION = re.compile(
     r"(amt|kasse|bank|werke?|versicherung(en)?|praxis|klinik(um)?|krankenhaus|kanzlei|verein|verband|schule|gymnasium"
     r"|universitat|gericht|verwaltung|apotheke|agentur|genossenschaft|kammer|institut|zentrum|behorde|ministerium|buro"
-    r"|stiftung|autohaus|backerei|werkstatt|jobcenter|anwalte|beitragsservice)\b"
+    r"|stiftung|autohaus|backerei|werkstatt|jobcenter|anwalte?|anwaltin|notar(in|iat)?|therapie|handlung|radiologie|beitragsservice)\b"
     r"|^(stadt|gemeinde|landkreis|landeshauptstadt|aok|hotel|labor|dr\.|city of|county of)\s"
     r"|\b(university|college|school|council|hospital|clinic|surgery|practice|insurance|association|associates|society"
     r"|department of|revenue|credit union|trust|agency|authority|solicitors|center|centre|services|utilities|group"
-    r"|hotel|library|studio|management|motors|energy)\b"
+    r"|board of|hotel|library|studio|management|motors|energy)\b"
 )
 SEPARATOR = re.compile(r"\s[-–—+*»«.°©=/]\s|\s?[·•|●▪∙*]\s?|,\s(?!(?i:inc|llc|ltd))|\s\s")
 SENDER = re.compile(
@@ -134,7 +134,9 @@ def _is_letterhead(top: str, sheet: Sheet) -> bool:
         return False
     if not all(word[0].isupper() or re.fullmatch("[a-zäöü&+]{1,3}", word) for word in top.split()):
         return False
-    if any(RECIPIENT.match(line.folded) for line in sheet.head[1:12]) and not is_address(sheet.lines[1].text):
+    # A firm's address may name a person too, in the line under the firm.
+    readers = [row for row, line in enumerate(sheet.head[:12]) if RECIPIENT.match(line.folded)]
+    if readers and (readers[0] > 1 or sheet.lines[1].block or not LEGAL_FORM.search(top)):
         return True
     if sheet.salutation is not None and (greeted := GREETED.search(sheet.lines[sheet.salutation].folded)):
         return greeted[1] not in fold(" ".join(line.text for line in sheet.lines[:3]))

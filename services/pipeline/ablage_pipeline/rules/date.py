@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from dataclasses import dataclass
 
 from ablage_pipeline.rules.kinds import heading_of
 from ablage_pipeline.rules.labels import Claim
@@ -13,8 +14,8 @@ from ablage_pipeline.rules.words import fold
 
 # Letters are dated ahead to the day they should arrive, and payslips to the end of the month.
 AHEAD = datetime.timedelta(days=31)
-# A date this much older than another in the document, with no label to vouch for it, is taken for a birth date.
-LIFETIME = datetime.timedelta(days=10 * 365)
+# A date this much older than a rival tells of a birth or of some other beginning.
+LONG_BEFORE = datetime.timedelta(days=400)
 # What a claim loses by where it stands. The tools often read the right-hand side of a head after the body.
 IN_BODY = 42
 AFTER_BODY = 10
@@ -24,6 +25,16 @@ LEAST_WEIGHT = 25
 BIRTH = re.compile(r"\b(geb|geboren( am)?|geburts(datum|tag)|born( on)?|dob|date of birth|birth ?date)\W{0,3}$")
 
 
+@dataclass(frozen=True)
+class Candidate:
+    # The earlier reading, where day and month can be either way round.
+    date: datetime.date
+    ambiguous: bool
+    claim: int
+    # The claim, less what it loses by where it stands.
+    weight: int
+
+
 def date_of(sheet: Sheet, language: str, received: datetime.date) -> datetime.date | None:
     heading = heading_of(sheet)
     mentions = mentions_in(sheet, heading, received)
@@ -31,41 +42,53 @@ def date_of(sheet: Sheet, language: str, received: datetime.date) -> datetime.da
     _doubt_lists(mentions, sheet.salutation or (sheet.lines.index(heading.line) if heading else 0))
 
     order = Order([mention.spelling for mention in mentions], sheet.text, language)
-    dated = [(mention, {d for d in order.settle(mention.spelling) if d <= received + AHEAD}) for mention in mentions]
-    past = [(min(dates), mention.claim) for mention, dates in dated if dates and min(dates) <= received]
-    latest = max((date for date, _ in past), default=received)
-    latest_claimed = max((date for date, claim in past if claim), default=received)
+    candidates: list[Candidate] = []
+    for mention in mentions:
+        last_day = received + (AHEAD if mention.claim >= Claim.ALONE else datetime.timedelta(days=1))
+        if readings := {date for date in order.settle(mention.spelling) if date <= received + AHEAD}:
+            weight = _weight(sheet, mention) if min(readings) <= last_day else 0
+            candidates.append(Candidate(min(readings), len(readings) > 1, mention.claim, weight))
+    best = max((each for each in candidates if not _is_outdated(each, candidates)), key=_rank, default=None)
+    return best.date if best and best.weight >= LEAST_WEIGHT and not best.ambiguous else None
 
-    def rank(mention: Mention, date: datetime.date) -> tuple[int, datetime.date]:
-        # An old policy may name the day it ends, decades later.
-        newest = latest if mention.claim <= Claim.POSSIBLE else latest_claimed
-        is_birth = mention.claim <= Claim.PLACE and date < newest - LIFETIME
-        is_ahead = mention.claim < Claim.ALONE and date > received + datetime.timedelta(days=1)
-        # A document is written after what it tells of. Between dates with a label, the first on the page wins.
-        by_age = mention.claim in (Claim.POSSIBLE, Claim.PLACE)
-        return 0 if is_birth or is_ahead else _weight(sheet, mention), date if by_age else datetime.date.min
 
-    ranked = [(rank(mention, min(dates)), dates) for mention, dates in dated if dates and mention.claim]
-    (weight, _), dates = max(ranked, key=lambda each: each[0], default=((0, received), set()))
-    return dates.pop() if weight >= LEAST_WEIGHT and len(dates) == 1 else None
+def _rank(candidate: Candidate) -> tuple[int, datetime.date]:
+    """A document is written after what it tells of. But between dates with a label, the first on the page wins."""
+    by_age = candidate.claim in (Claim.EVENT, Claim.POSSIBLE, Claim.PLACE)
+    return candidate.weight, candidate.date if by_age else datetime.date.min
+
+
+def _is_outdated(candidate: Candidate, others: list[Candidate]) -> bool:
+    """A mere mention outdates only a weak claim, since an old policy may name the day it ends, decades later."""
+    if candidate.claim >= Claim.KIND:
+        return False
+    rivals = [other for other in others if candidate.claim <= Claim.POSSIBLE or other.weight > Claim.WITH_TIME]
+    return any(other.date - candidate.date > LONG_BEFORE * (1 if other.weight else 5) for other in rivals)
 
 
 def _doubt_lists(mentions: list[Mention], head_ends: int) -> None:
-    """Several dates that each stand alone below the head are the cells of a table."""
-    alone = [mention for mention in mentions if mention.claim == Claim.ALONE and mention.row > head_ends]
-    if len({mention.spelling.day_first or mention.spelling.month_first for mention in alone}) > 1:
-        for mention in alone:
-            mention.claim = Claim.POSSIBLE
+    """Several dates below the head that each stand alone, or each with a time, are the cells of a table."""
+    for claim in (Claim.ALONE, Claim.WITH_TIME):
+        alike = [mention for mention in mentions if mention.claim == claim and mention.row > head_ends]
+        count = len({mention.spelling.day_first or mention.spelling.month_first for mention in alike})
+        for mention in alike if count > 1 else ():
+            mention.claim = Claim.POSSIBLE if count == 2 else Claim.NONE
 
 
 def _weight(sheet: Sheet, mention: Mention) -> int:
-    if sheet.in_body(mention.row):
-        return mention.claim - IN_BODY
+    if mention.claim == Claim.EVENT:
+        return Claim.POSSIBLE if sheet.salutation is None and sheet.lines[mention.row].first_page else 0
+    is_weak = mention.claim <= Claim.POSSIBLE
     if not sheet.lines[mention.row].first_page:
-        return mention.claim - LATER_PAGE if mention.claim > Claim.POSSIBLE else 0
-    if sheet.salutation is None or mention.row <= sheet.salutation:
-        return mention.claim
-    return mention.claim - AFTER_BODY if mention.claim > Claim.POSSIBLE or sheet.closing is not None else 0
+        loss = IN_BODY if sheet.in_body(mention.row) or is_weak else LATER_PAGE
+    elif sheet.in_body(mention.row):
+        loss = AFTER_BODY if mention.claim == Claim.PLACE else IN_BODY
+    elif sheet.salutation is not None and mention.row > sheet.salutation:
+        # With no closing, the body may not have ended.
+        loss = IN_BODY if is_weak and sheet.closing is None else AFTER_BODY
+    else:
+        loss = 0
+    return max(mention.claim - loss, 0)
 
 
 def could_be_dated(text: str, date: datetime.date, language: str, received: datetime.date) -> bool:

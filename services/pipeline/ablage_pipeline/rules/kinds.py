@@ -17,7 +17,7 @@ KIND = re.compile(
     r"|invoice|receipt|statement|bill|reminder|notice|credit note|credit memo|delivery note|packing slip|quote"
     r"|quotation|estimate|confirmation|purchase order|agreement|contract|certificate|payslip|pay stub|pay advice"
     r"|remittance advice|report|minutes|memo|memorandum|summary|schedule|renewal|invitation|ticket|prescription"
-    r"|assessment|lease|facture|factura|fattura|factuur|faktura|fatura)\b"
+    r"|assessment|transcript|lease|facture|factura|fattura|factuur|faktura|fatura)\b"
 )
 # What follows a kind's name where it only labels a field: "Invoice date", "Bill to", "Rechnung Nr.:".
 FIELD = re.compile(

@@ -9,6 +9,8 @@ class Claim(IntEnum):
 
     # A birth, a deadline, a period, another letter.
     NONE = 0
+    # The day of a purchase, an order or a test. A slip may have no other, but a letter has.
+    EVENT = 44
     # Nothing speaks for it or against it.
     POSSIBLE = 45
     WITH_TIME = 55
@@ -31,16 +33,16 @@ class Claim(IntEnum):
 # There is no end to the names for a document's own date, but the other dates are of a few sorts.
 OTHERS = re.compile(
     # Births, and the starts of long things.
-    r"geb(urt|oren|\b)|\b(dob|d\.o\.b|born|birth|seit|since|hired?|join|enrol|opened|regist)|eintritt|zul(assung|\b)"
+    r"geb(urt|oren|\.?dat|\b)|\b(dob|d\.o\.b|born|birth|seit|since|hired?|join|enrol|opened|regist)|eintritt|zul(assung|\b)"
     # What lies ahead.
-    r"|fallig|termin|frist|\bziel|zahlungsziel|ablauf|gultig|beginn|ende\b|austritt|nachste|spatest|\b(bis|ab|zum|per)\b"
-    r"|abbuch|einzug|valuta|wertstellung|stichtag|wirksam|kundig|\b(due|by|until|to|next|expir|valid|effective|start"
+    r"|fallig|termin|frist|ziel\b|ablauf|gultig|beginn|endet?\b|austritt|nachste|spatest|\b(bis|ab|zum|per)\b"
+    r"|abbuch|einzug|valuta|wertstellung|stichtag|veranstalt|wirksam|kundig|\b(due|by|until|to|next|expir|valid|effective|start"
     r"|end(s|ing)?\b|deadline|renew|required|estimated|expected|matur|commence|leaving|completion|hearing|appointment)"
     # Periods, deliveries, stays and journeys.
     r"|zeitraum|laufzeit|leistung|liefer|behandl|aufnahme|entlass|reise|flug|fahrt|umzug|\b(period|from|deliver|ship"
-    r"|service|supply|admi[st]|discharge|arriv|depart|check-|travel|flight|visit|move)"
+    r"|service|supply|admi[st]|discharge|arriv|depart|check-|travel|flight|visit|move|retire|trial)"
     # Other papers, and what they were about.
-    r"|\b(vom|dated|ihre?[mnrs]?|your|letzte|last|previous|original|received|loss|incident|accident)\b|eing(ang|eg|el)"
+    r"|\b(vom|dated|ihre?[mnrs]?|your|letzten?|last|previous|original|received|loss|incident|accident)\b|eing(ang|eg|el)"
     r"|schaden|unfall|\btat|antrag|abschluss|able(se|sung)|\bv\.$"
     # The same in French, Italian, Spanish and Dutch.
     r"|echeance|scadenza|vencimiento|verval|naissance|nascita|nacimiento|geboorte|livraison"
@@ -60,10 +62,11 @@ LABEL = re.compile(
     r"\b(?:"
     r"(?:ihre?[mnrs]?|unsere?[mnrs]?) (?:zeichen\W{1,3}(?:\w+ )?)?(?:\w+ vom|nachricht|schreiben|bestellung|auftrag)"
     r"|(?:datum|tag|zeichen)(?: und |, | ?/ ?)(?:zeichen|datum) ihre[rs] \w+|date d(?:e |u |['’])\w+"
-    r"|(?:your|our) \w+ (?:of|dated)|(?:datum|tag) (?:de[rs]|ihre[rs]) \w+|(?:\w+\.?- ?)?\w*da[tl]u(?:m|rn)"
-    r"|\w+(?:t|en|ig|bar|ung|me) am|\w+ (?:bis|ab|seit|zum|vom)|(?:[a-z]+ ?- ?)?[a-z]+\.-dat"
-    rf"|(?:(?:{_WHOSE}) ){{1,3}}date"
+    r"|(?:your|our) \w+ (?:of|dated)|(?:datum|tag) (?:de[rs]|ihre[rs]) \w+|(?:\w+(?:\.?- ?|\.))?\w*da[tl]u(?:m|rn)"
+    r"|\w+(?:t|en|ig|bar|ung|me) am|\w+ (?:bis|ab|seit|zum|vom)|[a-z]+\.-?dat"
+    rf"|(?:(?:original|previous|last|next|tax|credit|delivery(?= note)|payment(?= due)) )?(?:{_WHOSE}) date"
     r"|date(?: of (?:this |the |next |last )?\w+| (?:due|sent|paid|[a-z]+ed)\b)?"
+    r"|today.s date|sent on|ihr datum|\w+tag(?=:)"
     r"|\w+ed (?:on|at|by)|tax point|(?:valid|pay|due|payable) (?:until|from|to|by|on|through)|as (?:of|at)"
     r"|\w*(?:zeitraum|termin|beginn|ende|ablauf|frist|falligkeit(?:en)?|zahlungsziel|eintritt|austritt|laufzeit)"
     r"|(?:geburts|schadens?|stich|liefer|buchungs|tat|zahl|unfall|leistungs|ausstellungs|aufnahme)?tag"
@@ -73,14 +76,14 @@ LABEL = re.compile(
     r"|check-out|mailed|admitted|discharged|since|dat(?=\.)|fecha|data"
     r")\b"
 )
-PLAIN = re.compile(r"da[tl]u(m|rn)|dat|date|dated|sent|date sent|gesendet( am)?|fecha|data")
+PLAIN = re.compile(r"da[tl]u(m|rn)|dat|date|today.s date|dated|sent( on)?|date sent|gesendet( am)?|fecha|data")
 ISSUED = re.compile(
     r"(ausstell|ausfertig|brief|beleg|dokument|schreib|bescheid|bon)\w*(datum|tag)|(ausgestellt|ausgefertigt)( am)?"
     r"|(datum|tag) de[rs] (ausstellung|schreibens|bescheid\w*)|(issue|issuing|letter|document|notice|mailing) date"
     r"|date (of (this )?(issue|issuance|letter|notice)|issued|mailed)|issued( on| at)?"
 )
 PRINTED = re.compile(
-    r"(druck|erstell|abrechnungs|auszugs|berichts|befund|ausgabe|ausgangs)\w*datum|tag|ausgang"
+    r"(druck|erstell|abrechnungs|auszugs|berichts|befund|ausgabe|ausgangs|versand)\w*datum|tag|ausgang"
     r"|(erstellt|gedruckt|verfasst|geschrieben|gefertigt|freigegeben|unterschrieben|unterzeichnet)( am)?"
     r"|tax point|(print|creation|report|statement|run) date"
     r"|(date )?(printed|generated|created|prepared|signed|dictated|typed|written|mailed)( on)?"
@@ -89,7 +92,7 @@ INVOICE = re.compile(
     r"(rechnungs?|rechn|re|rg|faktura|factuur)dat(um)?|datum der rechnung|(tax )?(invoice|bill|billing) date"
     r"|date of (invoice|bill)|date de factur\w+"
 )
-NAMED = re.compile(r"(\w+)datum|(?:\w+ )??(\w+(?: note)?) date|(?:datum de[rs]|date of) (\w+)")
+NAMED = re.compile(r"(\w+)datum|(?:\w+ )??(\w+(?: note)?) date|(?:datum de[rs]|tag de[rs]|date of(?: this)?) (\w+)")
 # Documents that quote the date of an invoice.
 FOLLOW_UP = re.compile(r"mahnung|erinnerung|gutschrift|storno|widerspruch|einspruch|reminder|credit|notice|remittance")
 # Fields that are often left empty, or filled with something other than one date.
@@ -100,7 +103,7 @@ STEMS = {"mahn": "erinnerung", "po": "order", "order": "confirmation", "quotatio
 
 def claim_of(label: str, kind: str) -> Claim:
     """For the words before a date, in a document whose heading names this kind."""
-    label = re.sub(r"\.? ?- ?(?=dat)", "", label)
+    label = re.sub(r"(\.? ?- ?|\.)(?=dat)", "", label)
     if PLAIN.fullmatch(label):
         return Claim.PLAIN
     if ISSUED.fullmatch(label):
@@ -116,7 +119,11 @@ def claim_of(label: str, kind: str) -> Claim:
         if (len(stem) > 3 and stem.removesuffix("s") in kind) or STEMS.get(stem, "?") in kind:
             # A delivery note is not always written on the day of delivery, nor a confirmation on that of the order.
             return Claim.PRINTED if OTHERS.search(label) or stem in ("auftrags", "vertrags", "order") else Claim.KIND
+    if (own := re.fullmatch("(rechnung|bescheid|angebot) vom", label)) and kind.endswith(own[1]):
+        return Claim.HEADING
     if PRINTED.fullmatch(label):
         return Claim.PRINTED
     # Without "Ihr" or "unser", it may be this very letter.
-    return Claim.NONE if OTHERS.search(label) and label != "schreiben vom" else Claim.POSSIBLE
+    if OTHERS.search(label) and label != "schreiben vom":
+        return Claim.NONE
+    return Claim.EVENT if named or label.endswith("tag") else Claim.POSSIBLE

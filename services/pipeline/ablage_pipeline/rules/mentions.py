@@ -31,7 +31,9 @@ _TO = r" {0,2}(?:-|–|—|bis(?: zum)?|to|through|until) {0,2}"
 RANGE_BEFORE = re.compile(
     rf"(\d\d?\.(\d\d?\.(\d\d|\d{{4}})?)?|[/ -](19|20)\d\d|\d[/-]\d\d?|[a-z]{{3}} \d\d?|^\d\d?){_TO}$"
 )
-RANGE_AFTER = re.compile(rf"(?!-\S){_TO}(\d\d?[./ ]|\d\d?(st|nd|rd|th)|\d{{4}}-|[a-z]{{3,9}}\.? \d|$)|[-–]\d\d?[./]")
+RANGE_AFTER = re.compile(
+    rf"(?!-\S){_TO}(\d\d?[./ ]|\d\d?(st|nd|rd|th)|\d{{4}}-|(?!seite|page|blatt)[a-z]{{3,9}}\.? \d|$)|[-–]\d\d?[./]"
+)
 TIME = re.compile(r"(?<![\d.:])[0-2]?\d:[0-5]\d\b")
 AMOUNT = re.compile(r"\d[.,]\d\d\b(?![.,/]\d)")
 APPOINTMENT = re.compile(r"\W*(uhrzeit|zeit|beginn|ort|raum|time|venue|location|place|room)\b(?!, datum)")
@@ -39,6 +41,15 @@ APPOINTMENT = re.compile(r"\W*(uhrzeit|zeit|beginn|ort|raum|time|venue|location|
 THIS = re.compile(r"\b(this|diese[rs]?)\b")
 MADE = re.compile(
     r"\b(made|entered into|dated|issued|generated|printed|prepared|signed|executed)( on| as of)?( this| the)? $"
+)
+MADE_BY = re.compile(
+    r"(completed|prepared|issued|signed|generated|printed|dictated|erstellt|ausgestellt|gedruckt|diktiert)"
+    r" (by|von|durch|in) .{1,40} (on|am) $"
+)
+# "Your letter dated", "Survey Date". After more words, a capital starts a label of its own.
+QUALIFIED = re.compile(r"(\w dated?|^[A-Za-z-]+ Date)\W*$")
+ANOTHER_PAPER = re.compile(
+    r"\b(ihre?|your) (schreiben|nachricht|letter),? $|ausweis|pass\b|passport|\b(first|erstmals) $"
 )
 MADE_AFTER = re.compile(r"( um [\d:.]+( uhr)?)?( \w+)? (erstellt|ausge(stell|fertig)t|gedruckt|erzeugt|geschlossen)\b")
 # What may stand between a heading's kind and its date.
@@ -60,10 +71,11 @@ def mentions_in(sheet: Sheet, heading: Heading | None, received: datetime.date) 
     for row, line in enumerate(sheet.lines):
         if len(mentions) < MAX_MENTIONS or row >= len(sheet.lines) - LAST_LINES:
             found = spellings(line.text, received)[:MAX_IN_A_LINE]
-            for spelling in found:
-                before = WEEKDAY.sub("", fold(line.text[: spelling.start][-110:]))
-                after = fold(line.text[spelling.end :][:80])
-                claim = _stated(sheet, row, before, after, line.text[: spelling.start], heading)
+            for spelling, previous in zip(found, [None, *found], strict=False):
+                lead = line.text[previous.end if previous else 0 : spelling.start][-110:]
+                before, after = WEEKDAY.sub("", fold(lead)), fold(line.text[spelling.end :][:80])
+                in_range = RANGE_BEFORE.search(fold(line.text[: spelling.start][-30:])) or RANGE_AFTER.match(after)
+                claim = Claim.NONE if in_range else _stated(sheet, row, before, after, lead, heading)
                 is_open = claim is None
                 claim = _unstated(sheet, row, before, after, len(found)) if claim is None else claim
                 mentions.append(
@@ -83,34 +95,42 @@ def is_appointment(sheet: Sheet, row: int, claim: int) -> bool:
 def _stated(sheet: Sheet, row: int, before: str, after: str, lead: str, heading: Heading | None) -> Claim | None:
     """What the words say about a date, if they say anything. `lead` is `before` as it was written."""
     line, above = sheet.lines[row], sheet.lines[row - 1] if row else None
-    kind = heading.kind if heading else ""
-    cell = before.rstrip().split(GAP)[-1]
-    if RANGE_BEFORE.search(before) or RANGE_AFTER.match(after):
-        return Claim.NONE
-    if THIS.search(before) and (MADE.search(before) or MADE_AFTER.match(after)):
+    cell, rest = before.rstrip().split(GAP)[-1], after.split(GAP)[0]
+    if MADE_BY.match(before) or (THIS.search(before) and (MADE.search(before) or MADE_AFTER.match(after))):
         return Claim.PRINTED
     if heading and _dates_heading(f"{above.folded} {before}" if above is heading.line else before, heading, line):
+        # A letter's subject mostly speaks of another paper.
+        if sheet.salutation is not None:
+            return Claim.POSSIBLE if re.search("rechnung|bescheid|angebot", heading.kind) else Claim.NONE
         return Claim.HEADING
+    unsure = Claim.NONE if OTHERS.search(" ".join(cell.split()[-3:])) or PERSON.search(cell) else Claim.POSSIBLE
+    in_sentence = not cell.endswith(":") and _is_sentence(cell, rest)
     if labels := [label for label in LABEL.finditer(before) if FILLER.fullmatch(before, label.end())]:
-        claim = max(claim_of(label[0], kind) for label in labels)
+        claim = max(claim_of(label[0], heading.kind if heading else "") for label in labels)
         ahead = before[: labels[0].start()].split(GAP)[-1]
         if claim == Claim.PLAIN and line in sheet.mail_headers:
             return Claim.MAIL
-        if SENTENCE.search(cell) and ":" not in before[labels[0].end() :] and labels[0][0] != "datum":
+        if in_sentence and labels[0][0] != "datum" and (ahead or claim <= Claim.POSSIBLE):
             return Claim.NONE
-        if claim == Claim.POSSIBLE or re.search(r"[A-Za-z] dated?\W*$", lead):
-            # "Your letter dated", "Survey date". A capital would start a label of its own.
-            return Claim.NONE if OTHERS.search(" ".join(cell.split()[-3:])) else Claim.POSSIBLE
-        # "Ihr Schreiben, Datum", "Reisepass, ausgestellt am".
-        return Claim.POSSIBLE if re.search(r"\b(ihre?|your) \w+,? $|ausweis|pass\b|passport", ahead) else claim
+        is_qualified = claim == Claim.PLAIN and ahead and QUALIFIED.search(lead)
+        if claim and ahead and (claim <= Claim.POSSIBLE or is_qualified or ANOTHER_PAPER.search(ahead)):
+            return min(claim, unsure)
+        return claim
     place = PLACE.search(lead[-60:][: len(lead[-60:]) - _weekday_length(lead)])
-    if place and len(after.split(GAP)[0].split()) <= 2 and not SENTENCE.search(cell):
-        return Claim.NONE if PERSON.search(cell) else Claim.POSSIBLE if cell.count(",") > 1 else Claim.PLACE
-    if PREPOSITION.search(cell) or cell.endswith("*") or (SENTENCE.search(cell) and len(cell.split()) > 3):
+    if place and not SENTENCE.search(re.split(r"\d", cell)[-1]) and not re.match(r",? [a-z]+ [a-z]+ [a-z]", rest):
+        # "Meier, Anna, 1.2.1980" has a comma more than "Köln, den" and "Boston, MA,".
+        is_list = re.search(r"\D, (?![A-Z]{2},)[^,:]+, ?$", lead) and not _weekday_length(lead)
+        return Claim.NONE if PERSON.search(cell) else Claim.EVENT if is_list else Claim.PLACE
+    if PREPOSITION.search(cell) or cell.endswith("*") or (cell and in_sentence):
         return Claim.NONE
     if cell.endswith((":", "(")):
-        return Claim.NONE if OTHERS.search(" ".join(cell.split()[-3:])) or PERSON.search(cell) else Claim.POSSIBLE
+        return unsure
     return Claim.NONE if not cell and above and _runs_on(above) else None
+
+
+def _is_sentence(before: str, after: str) -> bool:
+    words = len(re.findall(r"\b[a-z]{2,}\b(?! \d{4})", before))
+    return bool((words > 2 and SENTENCE.search(before)) or (words > 3 and after.startswith(".")) or words > 9)
 
 
 def _unstated(sheet: Sheet, row: int, before: str, after: str, dates_in_line: int) -> Claim:
@@ -124,10 +144,8 @@ def _unstated(sheet: Sheet, row: int, before: str, after: str, dates_in_line: in
     if AMOUNT.search(after) or len(rest.split()) > 5 or dates_in_line > 2:
         return Claim.NONE
     above = sheet.lines[row - 1]
-    # A word or two right above it may be a label that is not known.
-    is_value = (
-        row > 1 and above.block == line.block and len(above.text.split()) < 3 and not re.search(r"\d", above.text)
-    )
+    # A word right above it may be a label that is not known.
+    is_value = row > 1 and above.block == line.block and re.fullmatch(r"[^\d\s]+|\D+:", above.text)
     alone = not rest and not before.split(GAP)[-1].strip(" |") and dates_in_line == 1
     return Claim.ALONE if alone and not is_value and not (cell and len(cell.split()) < 3) else Claim.POSSIBLE
 
@@ -154,6 +172,5 @@ def _dates_heading(before: str, heading: Heading, line: Line) -> bool:
 def _runs_on(above: Line) -> bool:
     """Whether the line is a sentence that goes on in the next."""
     is_prose = len(above.text.split()) > 4 and (SENTENCE.search(above.folded) or len(above.text) > 60)
-    return bool(
-        is_prose and (PREPOSITION.search(above.folded) or above.text.endswith(":")) and not LABEL.match(above.folded)
-    )
+    goes_on = PREPOSITION.search(above.folded) or above.text.endswith(":")
+    return bool(is_prose and goes_on and len(LABEL.findall(above.folded)) < 2 and not LABEL.match(above.folded))

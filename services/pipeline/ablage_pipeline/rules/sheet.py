@@ -113,7 +113,8 @@ class Sheet:
             return False
         if self.closing is not None:
             return row < self.closing
-        return self.lines[row].block <= self._last_prose or not self.lines[row].first_page
+        last = max(self._last_prose, self.lines[self.salutation].block)
+        return self.lines[row].block <= last or not self.lines[row].first_page
 
     @cached_property
     def _last_prose(self) -> int:

@@ -88,10 +88,12 @@ def _subject_line(sheet: Sheet, correspondent: str) -> str:
             break
         if _may_be_subject(line) and words(line.cells[0]) != words(correspondent):
             candidates.insert(0, line)
-    if named := [line for line in candidates if KIND.search(line.folded)]:
+    named = [line for line in candidates if KIND.search(line.folded)]
+    # "Gutachten vom ..." in a block of its own, with another line below, is a reference.
+    if named and not (named[-1] is not candidates[-1] and re.search(r"^\w+ (vom|dated) \d", named[-1].folded)):
         # Above a subject stand references to other papers, and below it those to this one.
         near = [line for line in named if line.block == named[-1].block]
-        return min(near, key=lambda line: bool(re.search(r"\b(vom|dated|datum)\b", line.folded))).cells[0]
+        return min(near, key=lambda line: bool(re.search(r"\b(vom|dated|datum|am)\b", line.folded))).cells[0]
     # British letters put it below.
     below = [line.text for line in sheet.lines[sheet.salutation + 1 : sheet.salutation + 3]]
     if len(below) == 2 and below[0][0].isupper() and below[1][0].isupper() and below[0][-1] not in ".,!?:":
