@@ -7,7 +7,7 @@ import pytest
 from ablage.v1 import event_pb2 as e
 from ablage.v1.document_pb2 import Invoice
 from ablage_common.errors import Invalid
-from ablage_events.search import paging, selection
+from ablage_events.search import hits, paging, selection
 from tests.events.shelf import Shelf
 
 SORTS = ["relevance", "newest", "oldest", "date", "date_asc", "title"]
@@ -125,6 +125,24 @@ def test_paging_reaches_every_hit_once_past_all_bounds(shelf, small_bounds):
     assert (answer.total_size, answer.total_is_lower_bound) == (10, True)
 
 
+@pytest.mark.parametrize("q", ["Vertrag", '"zum Vertrag"', "-Brief"])
+def test_reading_along_the_order_gives_the_same_answers_as_the_index(shelf, small_bounds, monkeypatch, q):
+    chance = random.Random(2)
+    for number in range(40):
+        text = chance.choice(["zum Vertrag", "Vertrag zum"]) if number > 30 or number % 5 == 0 else "Brief"
+        shelf.add(text, title=chance.choice("ABC"), tags=[chance.choice("xyz")], doc_date=f"20{number:02}-01-01")
+    with shelf.engine.begin() as connection:
+        connection.exec_driver_sql("ANALYZE search_entries")
+    monkeypatch.setattr(selection, "MAX_PHRASE_COUNT", 3)
+    monkeypatch.setattr(hits, "SAMPLE", 4)
+    answers = []
+    for cost in (0, 10**9):
+        monkeypatch.setattr(hits, "READING_COST", cost)
+        answers.append([shelf.ask(q, facets=True), *(shelf.find_all(q, sort=sort, page_size=5) for sort in SORTS)])
+    assert answers[0] == answers[1]
+    assert len(answers[0][1]) > 3
+
+
 @pytest.mark.parametrize("q", ["", "Vertrag", "Vertrga"])
 def test_documents_that_come_and_go_between_pages_shift_no_others(shelf, small_bounds, q):
     ids = [shelf.add("Vertrag " * (number % 4 + 1)) for number in range(14)]
@@ -171,6 +189,12 @@ def test_a_snippet_shows_the_page_and_the_stretch_with_the_most_matches(shelf):
     assert "Die <b>Frist</b> für 1.234,56 € läuft." in snippet.text
     assert snippet.text == "".join(part.text for part in snippet.parts)
     assert len(snippet.text) < 260
+
+
+def test_a_snippet_is_not_misled_to_a_page_with_an_accidental_part(shelf):
+    shelf.add("insgesamt\fFinanzamt")
+    (document,) = shelf.ask("Amt").documents
+    assert (document.snippet.page, marked(document)) == (2, ["Finanzamt"])
 
 
 def test_a_phrase_is_marked_as_a_whole_and_found_across_pages(shelf):

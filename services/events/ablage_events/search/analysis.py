@@ -75,7 +75,7 @@ def tokens(text: str) -> list[Token]:
 
 
 def parts(text: str, found: Iterable[Token]) -> Iterator[Token]:
-    """For each compound among tokens and aliases, the lexemes that find it by its later parts: "~vertrag" for Mietvertrag."""
+    """The lexemes that find the compounds among these by their later parts: "~vertrag" for Mietvertrag."""
     for start, end, lexeme in found:
         if end - start >= 2 * compounds.MIN_PART and lexeme.isalpha():
             yield from ((start, end, part) for part in _parts(text[start : min(end, start + MAX_LEXEME_CHARACTERS)]))

@@ -5,7 +5,7 @@ from datetime import UTC, date
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import Connection, Engine, delete, exists, func, insert, select
+from sqlalchemy import Connection, Engine, delete, exists, insert, select
 from sqlalchemy import text as sql
 
 from ablage.v1.document_pb2 import Document
@@ -51,29 +51,30 @@ _ADD_WORDS = sql("""
     WHERE NOT EXISTS (SELECT FROM search_words WHERE word = new OFFSET 0)
 """)
 
-_HAND_ON_WORDS = sql("""
-    WITH owned AS (DELETE FROM search_words WHERE owner = :document_id RETURNING word)
+# Takes some words from their owners. Each goes to a document that has it, if there is one.
+_HAND_ON = """
+    WITH taken AS (DELETE FROM search_words WHERE {} RETURNING word)
     INSERT INTO search_words (word, owner)
-    SELECT word, heir.document_id FROM owned, CAST(quote_literal(word) AS tsquery) AS wanted, LATERAL (
+    SELECT word, heir.document_id FROM taken, CAST(quote_literal(word) AS tsquery) AS wanted, LATERAL (
         SELECT document_id FROM search_entries WHERE lexemes @@ wanted
         UNION ALL
         SELECT document_id FROM search_overflow WHERE lexemes @@ wanted
         LIMIT 1
     ) AS heir
-""")
-
-_PRUNE = sql("""
-    DELETE FROM search_words WHERE ctid IN (
-        SELECT ctid FROM search_words
-        EXCEPT
-        SELECT min(search_words.ctid) FROM search_words JOIN (
-            SELECT unnest(tsvector_to_array(lexemes)) FROM search_entries
-            UNION
-            SELECT unnest(tsvector_to_array(lexemes)) FROM search_overflow
-        ) AS used (lexeme) ON word = lexeme
-        GROUP BY word
-    )
-""")
+"""
+_HAND_ON_OWN_WORDS = sql(_HAND_ON.format("owner = :document_id"))
+_HAND_ON_LOST_WORDS = sql(
+    _HAND_ON.format("""NOT EXISTS (
+        SELECT FROM (SELECT lexemes FROM search_entries WHERE document_id = owner OFFSET 0) AS entry
+        WHERE lexemes @@ CAST(quote_literal(word) AS tsquery)
+    )""")
+)
+_DROP_COPIES = sql(
+    "DELETE FROM search_words USING search_words AS twin WHERE twin.word = search_words.word"
+    " AND twin.ctid < search_words.ctid"
+)
+# Without a scan to choose, the planner looks for an heir in the GIN index.
+_LOCK_WORDS = sql(f"SELECT pg_advisory_xact_lock({WORDS_LOCK}), set_config('enable_seqscan', 'off', true)")
 
 
 def update(connection: Connection, before: Document | None, after: Document, text: str | None) -> None:
@@ -130,10 +131,8 @@ def _add_words(connection: Connection, document_id: str, lexemes: Iterable[str])
 def _erase(connection: Connection, document_id: str) -> None:
     had_entry = connection.execute(delete(entries).filter_by(document_id=document_id)).rowcount
     if had_entry or owns_words(connection, document_id):
-        connection.execute(
-            select(func.pg_advisory_xact_lock(WORDS_LOCK), func.set_config("enable_seqscan", "off", True))
-        )
-        connection.execute(_HAND_ON_WORDS, {"document_id": document_id})
+        connection.execute(_LOCK_WORDS)
+        connection.execute(_HAND_ON_OWN_WORDS, {"document_id": document_id})
 
 
 def owns_words(connection: Connection, document_id: str) -> bool:
@@ -143,5 +142,6 @@ def owns_words(connection: Connection, document_id: str) -> bool:
 def prune(engine: Engine) -> None:
     """Drop the words that no document has any more, and the second copies of the others."""
     with engine.begin() as connection:
-        connection.execute(select(func.pg_advisory_xact_lock(WORDS_LOCK)))
-        connection.execute(_PRUNE)
+        connection.execute(_LOCK_WORDS)
+        connection.execute(_HAND_ON_LOST_WORDS)
+        connection.execute(_DROP_COPIES)

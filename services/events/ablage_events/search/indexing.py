@@ -32,7 +32,8 @@ _CUTS = (re.compile(r".*[^-¬\s]\s*\n", re.DOTALL), re.compile(r".*[^\W\d]{5}[.,
 class IndexedText:
     # Each lexeme with its weight.
     lexemes: dict[str, str]
-    # A line for each passage: "page:start:end", its lexemes in order, "|", and its aliases.
+    # A line for each passage: "page:start:end", its lexemes in order, "|", and its aliases. Where a snippet has
+    # several passages to choose from, also its parts.
     passages: str
 
 
@@ -63,13 +64,16 @@ def index_text(text: str) -> IndexedText:
     lines = []
     overlap: list[str] = []
     allowance = MAX_ALIASES
+    several = len(list(islice(passages(text), 2))) > 1
     for page, start, end in passages(text):
         ordered, aliases, parts = _lexemes(text[start:end], allowance)
         counts.update(ordered)
         known = len(counts)
         counts.update(aliases + parts)
         allowance = max(0, allowance - max(len(aliases), len(counts) - known))
-        lines.append(" ".join([f"{page}:{start}:{end}", *overlap, *ordered, "|", *aliases, ""]))
+        lines.append(
+            " ".join([f"{page}:{start}:{end}", *overlap, *ordered, "|", *aliases, *(parts if several else ()), ""])
+        )
         overlap = ordered[-OVERLAP_TOKENS:]
     return IndexedText({lexeme: "C" if n >= REPEATED else "D" for lexeme, n in counts.items()}, "\n".join(lines))
 

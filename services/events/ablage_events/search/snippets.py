@@ -28,10 +28,7 @@ class Sought:
         """A passage's line in the index holds one of these if it has a match."""
         if self.phrase:
             return [f" {self.phrase} "]
-        needles = [f" {one} " for one in self.lexemes.listed] + [f" {one}" for one in self.lexemes.beginnings]
-        # A line lists no parts, but the compounds that hold them. There the folding may have taken a first e.
-        inside = f" {analysis.INSIDE}"
-        return sorted(needle.removeprefix(inside + "e").removeprefix(inside) for needle in needles)
+        return sorted([f" {one} " for one in self.lexemes.listed] + [f" {one}" for one in self.lexemes.beginnings])
 
     @cached_property
     def hint(self) -> re.Pattern[str]:
@@ -40,6 +37,8 @@ class Sought:
 
 
 def _hint(needle: str) -> str:
+    # Inside a compound the folding may have taken the part's first e.
+    needle = needle.removeprefix(f" {analysis.INSIDE}e").removeprefix(f" {analysis.INSIDE}")
     # A pattern that begins with plain letters is searched for much faster, so the look behind comes after them.
     letters = re.escape(needle.strip())
     return letters + (rf"(?<![^\W_]{letters})" if needle[0] == " " else "") + (r"\b" if needle[-1] == " " else "")
