@@ -94,6 +94,13 @@ def test_a_bad_upload_is_refused_with_its_cause_and_nothing_is_stored(running, c
     assert contents(running) == before
 
 
+def test_a_refusal_that_comes_while_the_file_is_still_sent_keeps_its_cause(running):
+    with harness.Api(running.api.url, "wrong") as stranger:
+        for _ in range(15):
+            assert stranger.send_file(b"a" * LIMIT).status_code == 401
+            assert running.api.send_file(b"a" * 2 * LIMIT).status_code == 413
+
+
 def test_a_client_that_drops_in_mid_upload_leaves_nothing(running):
     before = contents(running)
     head = f"POST /v1/documents HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer {harness.TOKEN}\r\n"

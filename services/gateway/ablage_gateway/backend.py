@@ -33,6 +33,7 @@ class Backend:
         self.status = StatusServiceStub(self.events)
         self.tokens = TokenServiceStub(self.events)
         self.files = IngestServiceStub(self.ingest)
+        self.uploads = IngestServiceStub(channels.connect(settings.ingest_address, settings))
 
     def channel(self, service: str) -> grpc.aio.Channel:
         return self.ingest if service in SERVED_BY_INGEST else self.events

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from grpc import StatusCode
+from grpc import Call, StatusCode
 from grpc.aio import AioRpcError
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
@@ -35,7 +35,7 @@ def problem_of(error: Exception) -> Problem:
     match error:
         case Refusal():
             return Problem(error.http_status or HTTP_STATUSES[error.code], error.code.name, str(error))
-        case AioRpcError():
+        case AioRpcError() | Call():
             stated = dict(tuple(error.trailing_metadata() or ())).get(HTTP_STATUS)
             code = int(stated or HTTP_STATUSES.get(error.code(), 500))
             # Without a status from the service, the text is gRPC's own, and names internal addresses.

@@ -2,9 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import suppress
 
-import grpc
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 from starlette.requests import Request
@@ -23,16 +21,28 @@ HOW = "Send multipart/form-data with one file in the field 'file'."
 
 
 async def upload(request: Request, backend: Backend) -> UploadResponse:
-    call = backend.files.Upload(metadata=backend.credentials())
-    try:
-        # A write fails once ingest has answered early. Its answer then says why.
-        with suppress(asyncio.InvalidStateError, grpc.RpcError):
-            async for message in _messages(request):
-                await call.write(message)
-            await call.done_writing()
-        return await call
-    finally:
-        call.cancel()
+    """Through gRPC's threaded client: the asyncio one loses the status of a refusal that crosses one of its writes."""
+    loop, messages, answered = asyncio.get_running_loop(), _messages(request), asyncio.Event()
+    faults: list[Exception] = []
+
+    async def next_message() -> UploadRequest | None:
+        try:
+            return await anext(messages, None)
+        except Exception as fault:
+            # The stream then ends without its cover, and ingest stores nothing.
+            faults.append(fault)
+            return None
+
+    def on_answer(_: object) -> None:
+        loop.call_soon_threadsafe(answered.set)
+
+    pulled = iter(lambda: asyncio.run_coroutine_threadsafe(next_message(), loop).result(), None)
+    call = backend.uploads.Upload.future(pulled)
+    call.add_done_callback(on_answer)
+    await answered.wait()
+    if faults:
+        raise faults[0]
+    return call.result()
 
 
 async def _messages(request: Request) -> AsyncIterator[UploadRequest]:
