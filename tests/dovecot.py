@@ -5,11 +5,12 @@ import imaplib
 import os
 import pwd
 import shutil
+import signal
 import socket
 import ssl
 import subprocess
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -137,10 +138,14 @@ def running():
         (folder / "dovecot.conf").write_text(CONFIG.format(user=user.pw_name, group=group, **vars(server)))
         for file in ("users", "dovecot.conf"):
             (folder / file).chmod(0o644)
-        with subprocess.Popen([program, "-F", "-c", folder / "dovecot.conf"], cwd=folder, **identity) as process:
+        with subprocess.Popen(
+            [program, "-F", "-c", folder / "dovecot.conf"], cwd=folder, process_group=0, **identity
+        ) as process:
             try:
                 eventually(lambda: process.poll() is not None or server.answers())
                 assert process.poll() is None
                 yield server
             finally:
-                process.terminate()
+                # Asked politely, it waits ten seconds for its children.
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)

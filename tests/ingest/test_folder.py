@@ -69,7 +69,7 @@ def test_a_whole_file_is_archived_with_its_subfolders_as_tags_and_removed(watch,
 def test_half_a_file_waits_for_the_rest(watch, api, tmp_path):
     letter, watcher = post.letter(), watch()
     half = drop(tmp_path / "scan.pdf", letter[:700])
-    assert "1 waiting" in watcher.after(300).check()["detail"]
+    assert "1 waiting" in watcher.after(240).check()["detail"]
     drop(tmp_path / "scan.pdf", letter)
     watcher.after(2)
     assert holding(api, letter) and not holding(api, half)

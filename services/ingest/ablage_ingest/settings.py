@@ -21,7 +21,7 @@ class IngestSettings(ServiceSettings):
     # How long a file must be left alone: one that is whole, one whose format cannot show that, and a broken one.
     watch_quiet_seconds: PositiveFloat = 2
     watch_pause_seconds: PositiveFloat = 40
-    watch_give_up_seconds: PositiveFloat = 600
+    watch_give_up_seconds: PositiveFloat = 300
 
     imap_host: str = ""
     # 993, or 143 with STARTTLS.

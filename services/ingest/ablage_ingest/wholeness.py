@@ -15,6 +15,8 @@ Bytes = bytes | mmap.mmap
 
 # A file that was given its size first has zeros where nothing is written yet.
 GAP = bytes(64 * 1024)
+# A page with one strip for each row of pixels has some ten thousand.
+MAX_STRIPS = 1_000_000
 _JPEG_MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd7\xff]")
 _XML_ENDS_EARLY = {
     expat.errors.codes[error]
@@ -106,17 +108,21 @@ def _tiff(data: Bytes) -> Wholeness:
     offset, counter = struct.Struct(order + ("Q" if big else "I")), struct.Struct(order + ("Q" if big else "H"))
     entry = struct.Struct(order + ("HHQQ" if big else "HHII"))
     (position,), seen = offset.unpack_from(data, offset.size), set()
-    while position and position not in seen:
+    # A sound file has room for all of its tables. In any other, they could overlap and take endless work.
+    room = len(data)
+    while position and position not in seen and room > 0:
         seen.add(position)
         first = position + counter.size
         end = first + counter.unpack_from(data, position)[0] * entry.size
-        numbers = {}
+        numbers, room = {}, room - (end - first)
         for place in range(first, end, entry.size):
             tag, kind, count, pointer = entry.unpack_from(data, place)
             # The offsets and lengths of strips and of tiles.
             if tag in (273, 279, 324, 325) and (code := {3: "H", 4: "I", 16: "Q"}.get(kind)):
                 layout = struct.Struct(f"{order}{count}{code}")
                 inline = layout.size <= offset.size
+                if not inline and (count > MAX_STRIPS or (room := room - layout.size) < 0):
+                    return UNSURE
                 numbers[tag] = layout.unpack_from(data, place + entry.size - offset.size if inline else pointer)
             elif count * {2: 1, 3: 2, 4: 4, 5: 8, 7: 1}.get(kind, 0) > max(offset.size, len(data) - pointer):
                 return CUT_SHORT

@@ -1,6 +1,6 @@
 """`ablage import`."""
 
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -38,7 +38,11 @@ def paperless(
         raise Problem(f"There is no time zone '{timezone}'. Give one like Europe/Berlin.") from None
     archive = None if dry_run else client.connect()
     try:
-        with export.opened(path) as files, output.progress() as progress:
+        with (
+            closing(archive.http) if archive else nullcontext(),
+            export.opened(path) as files,
+            output.progress() as progress,
+        ):
             task = progress.add_task("Reading the manifest", total=None)
             moving = Import(files, archive, zone)
             progress.update(task, description="Checking" if dry_run else "Importing", total=len(moving.entries))

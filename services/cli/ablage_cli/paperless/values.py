@@ -113,9 +113,7 @@ def _custom_value(row: Json, field: Json, catalogue: Catalogue) -> str:
         case "value_document_ids", list(keys):
             titles = ((key, catalogue.documents.get(key, {}).get("title", "")) for key in keys)
             return "\n".join(f"{title} (paperless-ngx document {key})".strip() for key, title in titles)
-        case _, value:
-            return str(value)
-    raise AssertionError
+    return str(row[column or ""])
 
 
 def _note(note: Json, catalogue: Catalogue, zone: tzinfo | None) -> str:

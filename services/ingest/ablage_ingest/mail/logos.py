@@ -2,7 +2,6 @@
 
 import io
 import re
-import warnings
 
 # No legible page or receipt is smaller. Banners are wide, but not this high.
 PAGE_HEIGHT = 480
@@ -41,8 +40,7 @@ def size_of(picture: bytes) -> tuple[int, int] | None:
     """Only the header is read. None for other formats, which mail programs do not show in a signature."""
     from PIL import Image
 
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            return Image.open(io.BytesIO(picture), formats=("PNG", "JPEG", "GIF", "WEBP", "BMP")).size
-        except (OSError, ValueError, Image.DecompressionBombError):
-            return None
+    try:
+        return Image.open(io.BytesIO(picture), formats=("PNG", "JPEG", "GIF", "WEBP", "BMP")).size
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return None

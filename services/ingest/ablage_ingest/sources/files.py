@@ -80,8 +80,10 @@ class File:
         # Renaming sets the time of the last change.
         if Stamp.of(os.lstat(leaving, dir_fd=self.folder))[:3] == self.stamp[:3]:
             os.unlink(leaving, dir_fd=self.folder)
-        elif not _exists(self.entry, self.folder):
+            return
+        if not _exists(self.entry, self.folder):
             os.rename(leaving, self.entry, src_dir_fd=self.folder, dst_dir_fd=self.folder)
+        raise Changed
 
     def set_aside(self, reason: str) -> str:
         """Move it to the folder of refused files, and give its name there."""

@@ -98,8 +98,10 @@ class WatchedFolder:
             sighting.fault = ""
             return self._handle(file, sighting)
         except (Changed, FileNotFoundError):
-            # Its writer is back, or another replica was faster. The next look starts afresh.
-            return True
+            # Its writer is back, or another replica was faster.
+            sighting.since = time.monotonic()
+            sighting.due = sighting.since + self._waits[Wait.QUIET]
+            return False
         except Exception as error:
             cause = error.strerror if isinstance(error, OSError) else explain(error)
             sighting.fault = f"{file.path} stays where it is, and will be tried again: {cause}"

@@ -52,6 +52,9 @@ class Mailbox:
             self._reporter.fault(str(error))
         except (Unavailable, grpc.RpcError) as error:
             self._reporter.fault(f"The mail waits in the mailbox: {explain(error)}")
+        except Exception as error:
+            # Only its kind, since its words may quote a message.
+            self._reporter.fault(f"A message met an error of the archive's own ({type(error).__name__}).")
 
     def _read(self, folder: imap.Folder) -> None:
         if folder.validity != self._validity:
