@@ -228,7 +228,7 @@ def test_a_purge_during_the_export_is_caught_up(stack, tmp_path, monkeypatch):
     copy = Copier.copy
     monkeypatch.setattr(Copier, "copy", lambda *arguments: (copy(*arguments), stack.purge(id))[0])
     assert stack.export(tmp_path).faults == []
-    assert not list(tmp_path.glob("originals/*/*"))
+    assert not list(tmp_path.glob("originals/*"))
 
 
 def test_an_interruption_at_any_step_loses_nothing_and_the_next_run_finishes(stack, tmp_path, monkeypatch):

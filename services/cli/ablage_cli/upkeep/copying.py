@@ -128,7 +128,8 @@ class Copier:
             copied.result = "erased" if old and not place else "written"
         if fetched:
             folder.put(fetched, place)
-        for kind in {"text", "preview"} - failed:
+        # Only a whole chain can say that an older one is no longer needed.
+        for kind in {"text", "preview"} - failed if state.head_hash else ():
             folder.remove_others(document.id, kind, keep=str(record.get(kind, "")))
         return copied
 

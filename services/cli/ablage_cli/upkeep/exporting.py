@@ -36,6 +36,7 @@ def export(client: Client, folder: ExportFolder, report: Report) -> None:
             # A file that was purged and sent again meanwhile would otherwise stand in the export twice.
             for trail in trails(client, purged_after=cutoff.isoformat()):
                 report.faults += copier.copy(trail).faults
+            folder.remove_empty_years()
             marks.export(client, folder)
             _finish(folder, cutoff, report)
 

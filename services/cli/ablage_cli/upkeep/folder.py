@@ -149,14 +149,18 @@ class ExportFolder:
             finally:
                 os.close(descriptor)
 
-    def remove_others(self, document_id: str, kind: str, keep: str) -> bool:
-        """A document's texts or previews, but for one. True if there were any."""
+    def remove_others(self, document_id: str, kind: str, keep: str) -> None:
+        """A document's texts or previews, but for one."""
         folder = (self.root / record_path(document_id)).parent
-        ours = [path for path in folder.glob(f"{kind}-*") if re.fullmatch(r"\w+-[0-9a-f]{0,8}\.(txt|jpg)", path.name)]
-        others = [path for path in ours if path != self.root / keep]
-        for path in others:
-            path.unlink()
-        return bool(others)
+        for path in list(folder.glob(f"{kind}-*")):
+            if re.fullmatch(r"\w+-[0-9a-f]{0,8}\.(txt|jpg)", path.name) and path != self.root / keep:
+                path.unlink()
+
+    def remove_empty_years(self) -> None:
+        for top in ("originals", "trash"):
+            for year in list(self.root.glob(f"{top}/[0-9][0-9][0-9][0-9]")):
+                with suppress(OSError):
+                    year.rmdir()
 
     def _json(self, path: str) -> Json:
         with suppress(OSError, ValueError, RecursionError):
