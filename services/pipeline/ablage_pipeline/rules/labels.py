@@ -35,7 +35,7 @@ OTHERS = re.compile(
     # Births, and the starts of long things.
     r"geb(urt|oren|\.?dat|\b)|\b(dob|d\.o\.b|born|birth|seit|since|hired?|join|enrol|opened|regist)|eintritt|zul(assung|\b)"
     # What lies ahead.
-    r"|fallig|termin|frist|ziel\b|ablauf|gultig|beginn|endet?\b|austritt|nachste|spatest|\b(bis|ab|zum|per)\b"
+    r"|fallig|termin|frist|ziel\b|schluss\b|ablauf|gultig|beginn|endet?\b|austritt|nachste|spatest|\b(bis|ab|zum|per)\b"
     r"|abbuch|einzug|valuta|wertstellung|stichtag|veranstalt|wirksam|kundig|\b(due|by|until|to|next|expir|valid|effective|start"
     r"|end(s|ing)?\b|deadline|renew|required|estimated|expected|matur|commence|leaving|completion|hearing|appointment)"
     # Periods, deliveries, stays and journeys.
@@ -43,7 +43,7 @@ OTHERS = re.compile(
     r"|service|supply|admi[st]|discharge|arriv|depart|check-|travel|flight|visit|move|retire|trial)"
     # Other papers, and what they were about.
     r"|\b(vom|dated|ihre?[mnrs]?|your|letzten?|last|previous|original|received|loss|incident|accident)\b|eing(ang|eg|el)"
-    r"|schaden|unfall|\btat|antrag|abschluss|able(se|sung)|\bv\.$"
+    r"|schaden|unfall|\btat|antrag|able(se|sung)|\bv\.$"
     # The same in French, Italian, Spanish and Dutch.
     r"|echeance|scadenza|vencimiento|verval|naissance|nascita|nacimiento|geboorte|livraison"
 )
@@ -62,12 +62,15 @@ LABEL = re.compile(
     r"\b(?:"
     r"(?:ihre?[mnrs]?|unsere?[mnrs]?) (?:zeichen\W{1,3}(?:\w+ )?)?(?:\w+ vom|nachricht|schreiben|bestellung|auftrag)"
     r"|(?:datum|tag|zeichen)(?: und |, | ?/ ?)(?:zeichen|datum) ihre[rs] \w+|date d(?:e |u |['’])\w+"
-    r"|(?:your|our) \w+ (?:of|dated)|(?:datum|tag) (?:de[rs]|ihre[rs]) \w+|(?:\w+(?:\.?- ?|\.))?\w*da[tl]u(?:m|rn)"
+    r"|(?:your|our) \w+ (?:of|dated)|(?:datum|tag) (?:de[rs]|ihre[rs]) \w+"
+    r"|(?:\w+(?:- (?:und|u\.) |-? ?/ ?(?=\w+datum)|\.?- ?|\.))?\w*da[tl]u(?:m|rn)"
     r"|\w+(?:t|en|ig|bar|ung|me) am|\w+ (?:bis|ab|seit|zum|vom)|[a-z]+\.-?dat"
-    rf"|(?:(?:original|previous|last|next|tax|credit|delivery(?= note)|payment(?= due)) )?(?:{_WHOSE}) date"
+    rf"|(?:(?:original|previous|last|next|tax|credit|delivery(?= note)|payment(?= due)) )?(?:{_WHOSE})"
+    r" date(?! of\b)"
     r"|date(?: of (?:this |the |next |last )?\w+| (?:due|sent|paid|[a-z]+ed)\b)?"
     r"|today.s date|sent on|ihr datum|\w+tag(?=:)"
-    r"|\w+ed (?:on|at|by)|tax point|(?:valid|pay|due|payable) (?:until|from|to|by|on|through)|as (?:of|at)"
+    r"|\w+ed (?:on|at)|required by|(?:next|last|previous) (?:bill|statement|payment)(?! \w*date)"
+    r"|tax point|(?:valid|pay|due|payable) (?:until|from|to|by|on|through)|as (?:of|at)"
     r"|\w*(?:zeitraum|termin|beginn|ende|ablauf|frist|falligkeit(?:en)?|zahlungsziel|eintritt|austritt|laufzeit)"
     r"|(?:geburts|schadens?|stich|liefer|buchungs|tat|zahl|unfall|leistungs|ausstellungs|aufnahme)?tag"
     r"|fallig|geboren|geb|valuta|wertstellung|anreise|abreise|aufnahme|entlassung|erstzul(?:assung)?|\w*eingang"
@@ -103,6 +106,8 @@ STEMS = {"mahn": "erinnerung", "po": "order", "order": "confirmation", "quotatio
 
 def claim_of(label: str, kind: str) -> Claim:
     """For the words before a date, in a document whose heading names this kind."""
+    # Of "Rechnungs- und Lieferdatum", the first counts.
+    label = re.sub(r"(datum)?(- (und|u\.) |-? ?/ ?)\w+(?=datum$)", "", label)
     label = re.sub(r"(\.? ?- ?|\.)(?=dat)", "", label)
     if PLAIN.fullmatch(label):
         return Claim.PLAIN

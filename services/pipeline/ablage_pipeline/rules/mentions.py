@@ -130,7 +130,9 @@ def _stated(sheet: Sheet, row: int, before: str, after: str, lead: str, heading:
 
 def _is_sentence(before: str, after: str) -> bool:
     words = len(re.findall(r"\b[a-z]{2,}\b(?! \d{4})", before))
-    return bool((words > 2 and SENTENCE.search(before)) or (words > 3 and after.startswith(".")) or words > 9)
+    return bool(
+        (words > 2 and SENTENCE.search(before)) or (words > 2 and re.match(r"( [a-z]+)*\.( |$)", after)) or words > 9
+    )
 
 
 def _unstated(sheet: Sheet, row: int, before: str, after: str, dates_in_line: int) -> Claim:
@@ -141,7 +143,8 @@ def _unstated(sheet: Sheet, row: int, before: str, after: str, dates_in_line: in
         return Claim.NONE
     if TIME.search(after[:14]) or TIME.search(before[-14:]):
         return Claim.NONE if "fax" in line.folded else Claim.WITH_TIME
-    if AMOUNT.search(after) or len(rest.split()) > 5 or dates_in_line > 2:
+    is_row = AMOUNT.search(after) or (dates_in_line > 2 and ":" not in line.text)
+    if is_row or len(rest.split()) > 5 or re.search(r" [a-z]{4,}\.$", line.text):
         return Claim.NONE
     above = sheet.lines[row - 1]
     # A word right above it may be a label that is not known.

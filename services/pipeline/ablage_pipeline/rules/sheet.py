@@ -33,7 +33,7 @@ CLOSING = re.compile(
 )
 # Words that labels, names and headings seldom have.
 SENTENCE = re.compile(
-    r"\b(wir|sie|ich|ist|sind|wird|werden|wurde|bitte|dank|diese[rs]?|we|you|is|are|was|will|has|have|please|this)\b"
+    r"\b(wir|sie|ich|ist|sind|wird|werden|wurde|bitte|dank|kann|diese[rs]?|we|you|is|are|was|will|has|have|please|this)\b"
 )
 MAIL_HEADER = re.compile(r"(from|von|to|an|cc|date|datum|sent|gesendet|subject|betreff):")
 STREET = re.compile(

@@ -31,7 +31,7 @@ _YEAR = rf"(?P<year>(?:[1Il]9|2[0Oo]){_N}{{2}}|\d\d)"
 _MONTH = r"(?P<month>[^\W\d_]{3,12})"
 _ORDINAL = r"""(?i:st|nd|rd|th|er|["”'°*]{1,2})?"""
 _START = r"(?<![\w/])(?<!\d[.,])"
-_END = r"(?![\d/]|[.,:]\d|[A-SU-Za-z]| ?(?:%|€|Uhr\b))"
+_END = r"(?!/?\d|[.,:]\d|[A-SU-Za-z]| ?(?:%|€|Uhr\b))"
 NUMERIC = re.compile(
     rf"(?:{_START}|(?<=[a-z]{{3}})(?=\d))(?P<day>{_N}{{1,2}}) ?(?P<mark>[./,-]) ?(?P<month>{_N}{{1,2}})"
     rf" ?(?P<second_mark>[./, -]) ?{_YEAR}{_END}"

@@ -50,7 +50,7 @@ def _runs(sheet: Sheet, mentions: list[Mention], kind: str) -> Iterator[tuple[li
     values: list[Mention] = []
     for row in sorted({near for last in open_rows for near in range(max(last - REACH, 0), last + 1)}):
         if row in open_rows:
-            if values and row - values[-1].row > (3 if len(values) >= len(labels) else REACH // 2):
+            if values and _has_ended(sheet, labels, values, row):
                 yield labels, values
                 labels, values = [], []
             labels = [label for label in labels if values or row - label.row <= REACH]
@@ -71,6 +71,15 @@ def _runs(sheet: Sheet, mentions: list[Mention], kind: str) -> Iterator[tuple[li
         yield labels, values
 
 
+def _has_ended(sheet: Sheet, labels: list[Label], values: list[Mention], row: int) -> bool:
+    """Whether a date in this row is no longer one of the run."""
+    if len(values) < len(labels):
+        return row - values[-1].row > REACH // 2
+    first, last, this = (sheet.lines[each].block for each in (values[0].row, values[-1].row, row))
+    was_column = values[0].row != values[-1].row and first == last != this
+    return row - values[-1].row > 3 or was_column
+
+
 def _has_own_label(sheet: Sheet, row: int) -> bool:
     """Whether the line is the second of a block of two, under a word or two."""
     block = [line for line in sheet.lines[max(row - 2, 0) : row + 2] if line.block == sheet.lines[row].block]
@@ -80,7 +89,11 @@ def _has_own_label(sheet: Sheet, row: int) -> bool:
 def _labels_in(line: Line, row: int, kind: str) -> list[Label]:
     words = line.text.split()
     is_prose = line.text.endswith(".") or 2 * sum(word[0].islower() for word in words) > len(words)
-    if (is_prose and SENTENCE.search(line.folded)) or SALUTATION.match(line.folded) or CLOSING.match(line.folded):
+    if (
+        (is_prose and (len(words) > 4 or line.text.endswith(".")) and SENTENCE.search(line.folded))
+        or SALUTATION.match(line.folded)
+        or CLOSING.match(line.folded)
+    ):
         return []
     labels = [
         Label(row, found[0], _under(claim_of(found[0], kind), line), len(line.folded) - found.end() < 2)

@@ -13,7 +13,9 @@ MAX_CHARACTERS = 100
 # How far above the salutation a subject line is looked for.
 REACH = 12
 
-SUBJECT = re.compile(r"(?i)(?:betreff|betrifft|betr\.?|subject|re|regarding|objet|oggetto|asunto|betreft) ?: *(\S.*)")
+SUBJECT = re.compile(
+    r"(?i)(?:betreff|betrifft|betr\.?|subject|re|regarding|objet|oggetto|asunto|betreft)(?: ?:|(?<=betreff) ) *(\S.*)"
+)
 REPLY = re.compile(r"(?i)^((re|aw|wg|fwd?): *)+")
 # Lines of a letter's head that are not its subject.
 NOT_SUBJECT = re.compile(
@@ -73,7 +75,12 @@ def _stated_subject(sheet: Sheet) -> str:
     # British letters put the subject below the salutation.
     lines = sheet.head[:40] if sheet.salutation is None else sheet.lines[: sheet.salutation + 2]
     for line in lines:
-        if (stated := SUBJECT.match(line.text)) and WORD.search(subject := REPLY.sub("", stated[1])):
+        # Doctors name their patient there.
+        if (
+            (stated := SUBJECT.match(line.text))
+            and not re.search(r"\bgeb\b", line.folded)
+            and WORD.search(subject := REPLY.sub("", stated[1]))
+        ):
             return subject if line in sheet.mail_headers else subject.split("  ")[0]
     return ""
 
@@ -86,11 +93,11 @@ def _subject_line(sheet: Sheet, correspondent: str) -> str:
     for line in reversed(sheet.head[-REACH:]):
         if POSTCODE.search(line.text) and not KIND.search(line.folded) and len(line.text.split()) <= 6:
             break
-        if _may_be_subject(line) and words(line.cells[0]) != words(correspondent):
+        if _may_be_subject(line, is_nearest=line is sheet.head[-1]) and words(line.cells[0]) != words(correspondent):
             candidates.insert(0, line)
     named = [line for line in candidates if KIND.search(line.folded)]
     # "Gutachten vom ..." in a block of its own, with another line below, is a reference.
-    if named and not (named[-1] is not candidates[-1] and re.search(r"^\w+ (vom|dated) \d", named[-1].folded)):
+    if named and not (named[-1] is not candidates[-1] and re.search(r"\b(vom|dated|seit) \d", named[-1].folded)):
         # Above a subject stand references to other papers, and below it those to this one.
         near = [line for line in named if line.block == named[-1].block]
         return min(near, key=lambda line: bool(re.search(r"\b(vom|dated|datum|am)\b", line.folded))).cells[0]
@@ -114,7 +121,7 @@ def _subject_line(sheet: Sheet, correspondent: str) -> str:
     return (block[0] if block == candidates[-2:] and block[0] is not sheet.lines[0] else line).cells[0]
 
 
-def _may_be_subject(line: Line) -> bool:
+def _may_be_subject(line: Line, *, is_nearest: bool = False) -> bool:
     text = line.cells[0]
     folded = fold(text)
     if KIND.match(folded) and not re.match(r"\w+:|\w+ (date|nr\W+[a-z]{3})|.*\b(nr|no|number|to|vom)\W*$", folded):
@@ -123,7 +130,9 @@ def _may_be_subject(line: Line) -> bool:
         return False
     if re.match(r"(ihre?|your) \w+ (vom|of) \d", folded):
         return True
-    remains = CALENDAR.sub("", LABEL.sub("", folded) if len(text.split()) < 5 else folded)
+    # Right above the salutation, a word such as "Liefertermin" is a subject. Elsewhere it is a label.
+    is_label = len(text.split()) < 5 and (re.search(r"\d|datum|date", folded) or not is_nearest)
+    remains = CALENDAR.sub("", LABEL.sub("", folded) if is_label else folded)
     return bool(WORD.search(remains)) and not (is_address(text) and len(text.split()) <= 4)
 
 

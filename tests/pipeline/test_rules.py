@@ -1,0 +1,127 @@
+"""Title, language and correspondent by the built-in rules."""
+
+import datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ablage_pipeline.rules import describe
+from ablage_pipeline.rules.sheet import Sheet
+from ablage_pipeline.rules.title import MAX_CHARACTERS
+from tests.llm_server import LETTER
+
+RECEIVED = datetime.date(2026, 6, 1)
+BODY = "Sehr geehrte Frau Adler,\n\nwir danken Ihnen für die Nachricht.\n\nMit freundlichen Grüßen\n"
+READER = "Frau\nAnna Adler\nSeeweg 4\n88131 Lindau\n"
+
+
+def described(text, filename="scan_0042.pdf", known=()):
+    return describe(text, filename, known, RECEIVED)
+
+
+@pytest.mark.parametrize(
+    ("text", "title"),
+    [
+        (LETTER, "Jahresabrechnung Strom"),
+        (f"{READER}\nLindau, 05.03.2024\n\nIhr Stellplatz im Hof\n\n{BODY}", "Ihr Stellplatz im Hof"),
+        ("Subject: AW: Fwd: Schlüssel\nFrom: Ida <ida@example.org>\n\nHallo", "Schlüssel"),
+        ("Dear Mr Hill\nBoiler service\nWe will come on Monday.", "Boiler service"),
+        ("R E C H N U N G\n\nDatum:\nRechnungsnummer:\n\n05.03.2024\nRE-2024-17", "Rechnung RE-2024-17"),
+        ("Angebot Nr. 778 vom 05.03.2024", "Angebot Nr. 778"),
+        ("Weber GmbH\n\nQuittung\n\nBetrag dankend erhalten", "Quittung von Weber GmbH"),
+        (f"Weber GmbH\n\n{READER}\n{BODY}", "Schreiben von Weber GmbH"),
+        ("Sehr geehrte Damen und Herren,\nhiermit kündige ich zum Monatsende.", "Kündigung"),
+        ("17\nLinsensuppe mit Speck\n250 g Linsen", "Linsensuppe mit Speck"),
+        ("", ""),
+    ],
+)
+def test_the_title_is_what_a_person_would_write(text, title):
+    assert described(text).title == title
+
+
+@pytest.mark.parametrize(
+    ("filename", "telling"),
+    [
+        ("Omas Rezepte.pdf", True),
+        ("IMG_2041.jpg", False),
+        ("Gescanntes Dokument 3.pdf", False),
+        ("deadbeef01.pdf", False),
+    ],
+)
+def test_first_words_give_way_to_a_telling_file_name(filename, telling):
+    assert described("Linsen waschen und kochen", filename).title == ("" if telling else "Linsen waschen und kochen")
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("de", "Bitte zahlen Sie den Betrag in den nächsten Tagen auf unser Konto."),
+        ("de", "Summe 3,69\nRückgeld 1,31\nMwSt 0,24"),
+        ("en", "Please pay the amount to our account in the next few days."),
+        ("fr", "Veuillez régler le montant sur notre compte dans les prochains jours."),
+        ("nl", "Wilt u het bedrag in de komende dagen op onze rekening overmaken? Dat is voor ons van belang."),
+        ("it", "La preghiamo di pagare l'importo della fattura sul nostro conto nei prossimi giorni."),
+        ("es", "Le rogamos que pague el importe en nuestra cuenta en los próximos días."),
+        ("pt", "Pedimos que faça o pagamento do valor na nossa conta, se ainda não o fez."),
+        ("pl", "Prosimy o wpłatę kwoty na nasze konto, jeśli nie jest to problem dla Państwa."),
+        ("tr", "Lütfen tutarı birkaç gün içinde hesabımıza yatırın ve bu konuda bize bilgi verin."),
+        ("sv", "Vi ber dig att betala beloppet till vårt konto och tackar för din beställning."),
+        ("ru", "Просим вас оплатить счет, если вы это ещё не сделали, и сообщить нам, что всё в порядке."),
+        ("el", "Παρακαλούμε να πληρώσετε το ποσό στον λογαριασμό μας."),
+        ("ja", "請求書をお送りしますので、ご確認ください。"),
+        ("", "Tafadhali lipa kiasi hicho kwenye akaunti yetu katika siku chache zijazo."),
+        ("", "4711 0815 XK-12"),
+    ],
+)
+def test_the_language_is_named_or_left_empty(language, text):
+    assert described(text).language == language
+
+
+@pytest.mark.parametrize(
+    ("text", "known", "name"),
+    [
+        (LETTER, [], "Stadtwerke Lindau GmbH"),
+        (LETTER, ["Lindau", "STADTWERKE LINDAU"], "STADTWERKE LINDAU"),
+        (f"Blumen Müller · Ring 1 · 88131 Lindau\nAtelier Nord GmbH\n\n{BODY}", ["Blumen Mueller"], "Blumen Mueller"),
+        ("From: Ida Roth <ida@example.org>\nSubject: Hallo", [], "Ida Roth"),
+        (f"{READER}\n{BODY}Ihre Nordlicht Versicherung AG", [], "Nordlicht Versicherung AG"),
+        (f"{READER}\n{BODY}Ihr Team von Funkel", ["Funkel"], "Funkel"),
+        (f"{READER}\n{BODY}Bankverbindung: Sparkasse Lindau", ["Sparkasse Lindau", "Anna Adler"], ""),
+    ],
+)
+def test_the_correspondent_is_the_sender_as_the_archive_spells_it(text, known, name):
+    assert described(text, known=known).correspondent == name
+
+
+@pytest.mark.parametrize("filler", ["01.02.2024 ", "a", "Datum:\n\n", "\f", "Zeile 01.02.2024\n"])
+def test_only_a_bounded_part_of_a_huge_text_is_read(filler):
+    text = LETTER + filler * 500_000
+    assert len(Sheet.of(text).text) < 10_000
+    assert described(text).doc_date == "2024-03-12"
+
+
+PIECES = [
+    *LETTER.splitlines(),
+    "\n",
+    "\n\n",
+    "\f",
+    "  ",
+    ":",
+    ",",
+    "Datum",
+    "Date:",
+    "1.2.24",
+    "Rechnung",
+    "Von: ",
+    "<",
+    "\x00",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=8), max_size=40), st.text(), st.lists(st.text(), max_size=3))
+def test_any_text_is_described_with_values_that_can_be_stored(pieces, filename, known):
+    details = described("".join(pieces), filename, known)
+    assert len(details.title) <= MAX_CHARACTERS
+    assert not {"\x00", "\n"} & set(details.title)
+    assert not details.doc_date or details.doc_date < "2026-07-03"
