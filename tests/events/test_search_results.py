@@ -126,18 +126,15 @@ def test_paging_reaches_every_hit_once_past_all_bounds(shelf, small_bounds):
 
 
 @pytest.mark.parametrize("q", ["Vertrag", '"zum Vertrag"', "-Brief"])
-def test_reading_along_the_order_gives_the_same_answers_as_the_index(shelf, small_bounds, monkeypatch, q):
+def test_guessing_where_a_page_ends_changes_no_answer(shelf, small_bounds, monkeypatch, q):
     chance = random.Random(2)
     for number in range(40):
         text = chance.choice(["zum Vertrag", "Vertrag zum"]) if number > 30 or number % 5 == 0 else "Brief"
         shelf.add(text, title=chance.choice("ABC"), tags=[chance.choice("xyz")], doc_date=f"20{number:02}-01-01")
-    with shelf.engine.begin() as connection:
-        connection.exec_driver_sql("ANALYZE search_entries")
     monkeypatch.setattr(selection, "MAX_PHRASE_COUNT", 3)
-    monkeypatch.setattr(hits, "SAMPLE", 4)
     answers = []
-    for cost in (0, 10**9):
-        monkeypatch.setattr(hits, "READING_COST", cost)
+    for sample in (0, 4):
+        monkeypatch.setattr(hits, "SAMPLE", sample)
         answers.append([shelf.ask(q, facets=True), *(shelf.find_all(q, sort=sort, page_size=5) for sort in SORTS)])
     assert answers[0] == answers[1]
     assert len(answers[0][1]) > 3

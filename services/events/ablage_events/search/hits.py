@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlalchemy import Connection, text
@@ -10,9 +10,9 @@ from sqlalchemy import Connection, text
 from ablage.v1.search_service_pb2 import Count, Facets
 from ablage_events.search.selection import DATE_OR_FIRST, DATE_OR_LAST, Selection
 
-# To read a vector and test it takes as long as to fetch and sort this many hits that GIN has found.
-READING_COST = 35
 SAMPLE = 64
+# Walking further along an order costs more than it saves.
+MAX_REACH = 30_000
 MAX_FACET_VALUES = 100
 
 
@@ -66,18 +66,15 @@ _MATCHES = "lexemes @@ CAST(:tsquery AS tsquery)"
 class Hits:
     """The entries that pass a request's filters. Each method also takes a tsquery, which may be empty."""
 
-    def __init__(self, connection: Connection, selection: Selection, stored: float) -> None:
-        """`stored` is about how many entries there are. It changes how hits are found, never which."""
+    def __init__(self, connection: Connection, selection: Selection) -> None:
         self._connection = connection
         self._selection = selection
-        self._stored = stored
         self._many = False
         self.max_count = selection.max_count
 
     def count(self, tsquery: str) -> int:
         """Stops at one more than `max_count`."""
-        statement = f"SELECT count(*) FROM ({self._select('1', _indexed(tsquery))}) AS hit"
-        count: int = self._run(statement, tsquery=tsquery, limit=self.max_count + 1)[0][0]
+        count: int = self._run(self._select("count(*)", tsquery), tsquery=tsquery, limit=self.max_count + 1)[0][0]
         self._many = count > self.max_count
         return count
 
@@ -114,41 +111,39 @@ class Hits:
         )
 
     def _first(self, columns: str, tsquery: str, order: Order, within: Range, limit: int) -> Sequence[Sequence[Any]]:
-        """GIN gives all hits, in no order. Where most entries are hits, it is quicker to read along the order."""
+        """GIN gives all hits, in no order. Where they are many, most need not be fetched and sorted."""
+        if tsquery and self._many and not within.last and (last := self._likely_end(tsquery, order, within, limit)):
+            rows = self._first(columns, tsquery, order, replace(within, last=last), limit)
+            if len(rows) == limit:
+                return rows
         condition, ends = within.sql(order)
-        if tsquery and self._many:
-            along = f"""(
-                SELECT * FROM (
-                    SELECT * FROM search_entries WHERE {self._selection.where}{condition}
-                    ORDER BY {order.sql} LIMIT :reach
-                ) AS entry WHERE {_MATCHES}
-            ) AS entry"""
-            share = self._run(f"SELECT count(*) FROM {along}", tsquery=tsquery, reach=SAMPLE, **ends)[0][0] / SAMPLE
-            if share and limit / share * READING_COST < share * self._stored:
-                statement = self._select(columns, along, order=order, checked=True)
-                rows = self._run(statement, tsquery=tsquery, limit=limit, reach=int(2 * limit / share), **ends)
-                if len(rows) == limit:
-                    return rows
-        statement = self._select(columns, _indexed(tsquery), condition, order)
-        return self._run(statement, tsquery=tsquery, limit=limit, **ends)
+        return self._run(self._select(columns, tsquery, condition, order), tsquery=tsquery, limit=limit, **ends)
 
-    def _select(
-        self, columns: str, source: str, condition: str = "", order: Order | None = None, *, checked: bool = False
-    ) -> str:
+    def _likely_end(self, tsquery: str, order: Order, within: Range, limit: int) -> Key:
+        """A key by which there should be twice as many hits as wanted, judged by the first entries of the order."""
+        condition, ends = within.sql(order)
+        along = f"search_entries WHERE {self._selection.where}{condition} ORDER BY {order.sql}"
+        sample = f"SELECT count(*) FROM (SELECT lexemes FROM {along} LIMIT {SAMPLE}) AS entry WHERE {_MATCHES}"
+        found = self._run(sample, tsquery=tsquery, **ends)[0][0]
+        if not found or (reach := 2 * limit * SAMPLE // found) > MAX_REACH:
+            return ()
+        rows = self._run(f"SELECT {', '.join(order.keys)} FROM {along} OFFSET :reach LIMIT 1", reach=reach, **ends)
+        return tuple(rows[0]) if rows else ()
+
+    def _select(self, columns: str, tsquery: str, condition: str = "", order: Order | None = None) -> str:
         ordered = f" ORDER BY {order.sql}" if order else ""
-        rest = source if checked else f"{source} WHERE {self._selection.where}{condition}"
+        source = f"search_entries WHERE {self._selection.where}{condition}"
+        if tsquery:
+            # The planner does not know what reading a vector costs. OFFSET 0 hides the order and the limit from it,
+            # for which it would read one vector after another.
+            source = f"(SELECT * FROM {source} AND {_MATCHES} OFFSET 0) AS entry"
         if self._selection.phrases:
             # Sorted first, so that no more texts are read than it takes to reach the limit.
-            rest = f"(SELECT * FROM {rest}{ordered} OFFSET 0) AS candidate WHERE {self._selection.phrases}"
-        return f"SELECT {columns} FROM {rest}{ordered} LIMIT :limit"
+            source = f"(SELECT * FROM {source}{ordered} OFFSET 0) AS candidate WHERE {self._selection.phrases}"
+        return f"SELECT {columns} FROM (SELECT * FROM {source}{ordered} LIMIT :limit) AS hit{ordered}"
 
     def _run(self, statement: str, **parameters: object) -> Sequence[Sequence[Any]]:
         return self._connection.execute(text(statement), self._selection.parameters | parameters).all()
-
-
-def _indexed(tsquery: str) -> str:
-    # The planner does not know what reading a vector costs. OFFSET 0 leaves it only the GIN index.
-    return f"(SELECT * FROM search_entries WHERE {_MATCHES} OFFSET 0) AS entry" if tsquery else "search_entries"
 
 
 def _most_used(counts: Counter[str]) -> list[Count]:

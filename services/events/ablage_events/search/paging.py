@@ -6,6 +6,7 @@ A place is made of keys, never of counts, so documents that arrive or go between
 import base64
 import hashlib
 import json
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date, datetime
@@ -52,7 +53,7 @@ def by_relevance(hits: Hits, ranking: Ranking, after: Place) -> Iterator[Place]:
         within = Range(first=after.block_first, last=after.block_last) if resumed else Range()
         while True:
             # A block that was begun keeps its ends, even if edits have since put more hits between them.
-            block = hits.keys(ranking.tiers[tier], NEWEST, within, hits.max_count if resumed else BLOCK)
+            block = hits.keys(ranking.tiers[tier], NEWEST, within, sys.maxsize if resumed else BLOCK)
             if block:
                 scores = hits.scores([key[-1] for key in block], ranking.points, ranking.tiers[:tier])
                 ends = (within.first, within.last) if resumed else (block[0], block[-1])

@@ -19,7 +19,6 @@ MAX_PAGE_SIZE = 200
 # takes longer than a search. The memory keeps GIN's bitmaps exact, or else each hit's vector would be read.
 _PREPARE = text("""
     SELECT EXISTS (SELECT FROM search_overflow),
-        (SELECT reltuples FROM pg_class WHERE oid = CAST('search_entries' AS regclass)),
         set_config('enable_seqscan', 'off', true),
         set_config('plan_cache_mode', 'force_custom_plan', true), set_config('work_mem', '32MB', true),
         set_config('max_parallel_workers_per_gather', '0', true), set_config('statement_timeout', '30s', true),
@@ -47,8 +46,8 @@ def _answer(connection: Connection, request: ListDocumentsRequest) -> ListDocume
     order = ORDERS.get(request.sort, NEWEST)
     after = paging.place(request, order)
     size = min(request.page_size or DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE)
-    overflows, stored = connection.execute(_PREPARE).one()[:2]
-    hits = Hits(connection, selected, stored)
+    overflows = connection.scalar(_PREPARE)
+    hits = Hits(connection, selected)
 
     for attempt in loosening.attempts(connection, clauses):
         # Later pages stay as loose as the first, even if an exact match has arrived since.
