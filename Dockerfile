@@ -4,7 +4,7 @@ ARG BASE=docker.io/library/debian:trixie-slim
 FROM ${BASE} AS python
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends ca-certificates python3 \
-    && rm -rf /var/lib/apt/lists/*
+    && apt-get clean && rm -rf /var/lib/apt/lists/*
 
 FROM python AS build
 RUN apt-get update && apt-get install --yes --no-install-recommends python3-pip python3-venv
@@ -22,7 +22,7 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends \
         fonts-dejavu-core poppler-data poppler-utils tesseract-ocr tesseract-ocr-osd tini \
         $(printf 'tesseract-ocr-%s ' ${LANGUAGES}) \
-    && rm -rf /var/lib/apt/lists/* \
+    && apt-get clean && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --no-create-home --home-dir /tmp --shell /usr/sbin/nologin ablage \
     && install --directory --owner ablage --group ablage /data
 COPY --from=build /opt/ablage /opt/ablage

@@ -37,7 +37,7 @@ TROUBLE = {
 
 def test_alerts_use_only_metrics_that_the_services_declare_and_the_docs_list():
     source = "".join(map(Path.read_text, (ROOT / "services").rglob("*.py")))
-    declared = re.findall(r'(?:Counter|Gauge|Histogram)\(\s*"(\w+)", "', source)
+    declared = re.findall(r'(?:Counter|Gauge|Histogram)\(\s*"(\w+)",\s+"', source)
     used = re.findall(r"ablage_(\w+?)(?:_total|_count)?\b", str([rule["expr"] for rule in ALERTS.values()]))
     assert used and set(used) <= set(declared)
     page = (ROOT / "docs/monitoring.md").read_text()

@@ -58,7 +58,7 @@ def test_an_engine_that_answers_gets_the_build_and_only_the_sources(tmp_path_fac
         said = subprocess.check_output([*BUILD, "--tag=mine:1", "--languages=deu+chi_sim"], env=variables, text=True)
     assert said == "Step 1\nBuilt mine:1\n"
     assert (build["t"], json.loads(*build["buildargs"])) == (["mine:1"], {"LANGUAGES": "deu chi-sim"})
-    tops = {name.split("/")[0] for name in build["files"]}
+    tops = {name.split("/")[0] for name in build["files"]} - {".dockerignore"}
     assert tops == {"Dockerfile", "README.md", "pyproject.toml", "requirements.txt", "protos", "samples", "services"}
 
 
