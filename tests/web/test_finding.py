@@ -146,4 +146,4 @@ def test_a_german_phone_gets_german_pages_that_fit_and_a_camera(archive, tab, wo
     for path in (f"/?q={word}", "/attention", "/labels/tags", f"/documents/{id}"):
         page.goto(archive.url + path)
         assert page.evaluate("document.documentElement.scrollWidth") <= 340, path
-    assert page.get_by_alt_text("Das Dokument").evaluate("image => image.naturalWidth")
+    assert page.get_by_alt_text("Die erste Seite").evaluate("image => image.naturalWidth")

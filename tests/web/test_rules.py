@@ -84,7 +84,7 @@ def test_the_browsers_first_language_that_we_have_is_chosen(header, language):
 
 def test_both_languages_have_the_same_placeholders():
     for key, (english, german) in words.catalogue().items():
-        assert set(re.findall(r"{\w+}", english)) == set(re.findall(r"{\w+}", german)), key
+        assert set(re.findall(r"[{<](\w+)[}>]", english)) == set(re.findall(r"{(\w+)}", german)), key
 
 
 def test_every_key_in_the_code_has_its_words():

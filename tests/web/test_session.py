@@ -1,6 +1,7 @@
 """The cookie, the guards and the headers, as a browser receives them."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
@@ -100,6 +101,14 @@ def test_one_refusal_does_not_stop_the_rest_of_a_selection(archive, member, lett
     answer = member.post("/actions/purge", data={"id": ids, "csrf": member.csrf, "confirmed": "yes"})
     assert "did not work for 1 of 2 documents" in answer.text
     assert [archive.document(id)["status"] for id in ids] == ["filed", "purged"]
+
+
+def test_tags_that_are_added_at_the_same_moment_all_count(archive, member, letter):
+    form = {"id": (id := letter()), "csrf": member.csrf}
+    with ThreadPoolExecutor(6) as pool:
+        answers = list(pool.map(lambda tag: member.post("/actions/tag", data=form | {"tags": tag}), "abcdef"))
+    assert {answer.status_code for answer in answers} == {303}
+    assert sorted(archive.document(id)["tags"]) == list("abcdef")
 
 
 def test_what_a_system_left_in_a_dropped_folder_is_not_filed(member, word):

@@ -44,6 +44,6 @@ class Words:
     def cause(self, message: str) -> str:
         """Services speak English. This is a translation of their commonest messages, or ""."""
         for key, (pattern, *_) in catalogue().items():
-            if key.startswith("cause.") and self.language != "en" and re.search(pattern, message):
-                return self(key)
+            if key.startswith("cause.") and self.language != "en" and (found := re.search(pattern, message)):
+                return self(key, **found.groupdict())
         return ""

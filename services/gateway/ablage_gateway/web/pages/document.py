@@ -26,6 +26,7 @@ async def page(
     backend = visit.backend
     events = (await backend.call(backend.documents.ListEvents, ListEventsRequest(id=document.id))).events
     past = bool(visit.number("version")) and document.version < len(events)
+    current = await fetch(visit, document.id) if past else document
     marks = [mark[:200] for mark in visit.query.getlist("mark")[: addresses.MAX_MARKS]]
     text = ""
     if not past and document.status != "purged":
@@ -38,7 +39,8 @@ async def page(
         document=document,
         past=past,
         editable=visit.may("write") and not past and document.status not in ("trashed", "purged"),
-        viewer=files.viewer_for(document),
+        viewer=files.viewer_for(current),
+        has_preview=current.has_preview,
         saved=saved,
         typed=saved | (unsaved.changes if unsaved else {}),
         conflicts=unsaved.conflicts if unsaved else [],

@@ -17,9 +17,8 @@ PDF_POLICY = "script-src 'none'; form-action 'none'; base-uri 'none'; frame-ance
 
 
 def viewer_for(document: Document) -> str:
-    """Empty where the preview has to do. A file without a preview is one that did not open."""
-    embedded = document.has_preview and document.size_bytes <= MAX_EMBEDDED_BYTES
-    return VIEWERS.get(document.mime_type, "") if embedded else ""
+    """Empty where the preview has to do."""
+    return VIEWERS.get(document.mime_type, "") if document.size_bytes <= MAX_EMBEDDED_BYTES else ""
 
 
 async def original(visit: Visit) -> Response:

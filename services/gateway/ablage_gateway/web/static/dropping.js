@@ -24,7 +24,7 @@ async function dropped({ items }) {
     if (entry?.isDirectory) for await (const each of below(entry)) found.push(each);
     else found.push({ file, path: "" });
   }
-  return found;
+  return found.sort((a, b) => a.path.localeCompare(b.path, undefined, { numeric: true }));
 }
 
 export function onFiles(take) {

@@ -3,9 +3,12 @@
 
 import { all, isTyping, one } from "./dom.js";
 import { localise } from "./formats.js";
+import { embedsPdfs } from "./viewing.js";
 
 // Each region as the server sent it.
 const sources = new WeakMap();
+// An open PDF is not loaded again just because the preview that it hides has arrived.
+const sourceOf = (region) => (embedsPdfs() && one(":scope > [data-pdf]", region)?.getAttribute("href")) || region.outerHTML;
 
 export function isSamePage(page) {
   const [shown, fetched] = [document, page].map((each) => one("main", each).dataset.page);
@@ -13,7 +16,7 @@ export function isSamePage(page) {
 }
 
 export function adopt(root) {
-  for (const region of [root, ...all("[data-live]", root)]) sources.set(region, region.outerHTML);
+  for (const region of [root, ...all("[data-live]", root)]) sources.set(region, sourceOf(region));
   localise(root);
   root.dispatchEvent(new Event("shown", { bubbles: true }));
 }
@@ -33,7 +36,7 @@ export function show(page, { unasked = false } = {}) {
   for (const region of all("[data-live]")) {
     // A form's `id` property gives its field of that name.
     const fresh = page.getElementById(region.getAttribute("id"));
-    if (!fresh || sources.get(region) === fresh.outerHTML || one("[data-unsaved]", region)) continue;
+    if (!fresh || sources.get(region) === sourceOf(fresh) || one("[data-unsaved]", region)) continue;
     const inUse = (region.contains(focused) && isTyping(focused)) || one(".menu[open]", region);
     // A date searches at each digit, and would lose its cursor.
     if (!(unasked && inUse) && !one("[type=date][form=search]:focus", region)) exchange(region, fresh);

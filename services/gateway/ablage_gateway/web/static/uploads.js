@@ -21,6 +21,7 @@ let watching = false;
 let changed = false;
 
 function take(files) {
+  one("details", tray).open = true;
   for (const { file, path } of files) {
     const row = one("template", tray).content.firstElementChild.cloneNode(true);
     one("a", row).textContent = file.name;
@@ -132,5 +133,7 @@ if (tray) {
     one("ol", tray).replaceChildren();
     tally();
   });
+  // Open, it would cover the form.
+  document.addEventListener("arrived", () => one("main.document") && (one("details", tray).open = false));
   addEventListener("beforeunload", (event) => sending && event.preventDefault());
 }
