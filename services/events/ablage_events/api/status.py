@@ -20,9 +20,9 @@ _QUEUES = select(
     func.count().filter(~_waiting),
     func.extract("epoch", func.now() - func.min(jobs.c.due_at).filter(_waiting, jobs.c.due_at <= func.now())),
 ).group_by(jobs.c.stage)
-_COUNTS = select(documents.c.status, func.count(), func.count().filter(documents.c.enrichment_skipped)).group_by(
-    documents.c.status
-)
+# Apart, so that each reads only its small index and not the wide table. Every scrape of the metrics runs them.
+_COUNTS = select(documents.c.status, func.count()).where(documents.c.status.in_(STATUSES)).group_by(documents.c.status)
+_SKIPPED = select(func.count()).where(documents.c.enrichment_skipped, documents.c.status == "filed")
 
 
 class StatusService:
@@ -35,11 +35,9 @@ class StatusService:
     def read(self) -> pb.GetStatusResponse:
         status = pb.GetStatusResponse(counts=dict.fromkeys(STATUSES, 0), queues=self.queues())
         with self._store.direct.connect() as connection:
-            for name, count, skipped in connection.execute(_COUNTS):
-                if name in STATUSES:
-                    status.counts[name] = count
-                if name == "filed":
-                    status.enrichments_skipped = skipped
+            for name, count in connection.execute(_COUNTS):
+                status.counts[name] = count
+            status.enrichments_skipped = connection.execute(_SKIPPED).scalar_one()
             reports = connection.scalars(select(checks.c.report).order_by(checks.c.name))
             status.checks.extend(_judged(pb.Check.FromString(report)) for report in reports)
         return status
