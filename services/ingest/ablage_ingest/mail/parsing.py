@@ -1,8 +1,10 @@
 """Parses an e-mail within limits, however it is written."""
 
+import binascii
 import email.policy
 import itertools
 import re
+from contextlib import suppress
 from email.message import Message
 from email.parser import BytesFeedParser, BytesHeaderParser
 from typing import IO, cast
@@ -10,13 +12,13 @@ from typing import IO, cast
 from ablage_common.errors import TooLarge
 from ablage_common.limits import CHUNK_BYTES, MIB
 
-# The most generous providers stop at 150 MB. The parser holds a message in memory a few times over.
-MAX_BYTES = 160 * MIB
+# Providers commonly stop at 25 to 50 MB. The parser holds a message in memory three times over.
+MAX_BYTES = 100 * MIB
 MAX_PARTS = 1000
 # A forwarded message adds two or three levels.
 MAX_DEPTH = 40
-# The parser keeps some 60 bytes for each line. Base64 fills MAX_BYTES with 2.2 million.
-MAX_LINES = 3_000_000
+# The parser keeps some 60 bytes for each line. Base64 fills MAX_BYTES with 1.4 million.
+MAX_LINES = 2_000_000
 # The parsers of header values take quadratic time.
 MAX_HEADER_CHARACTERS = 4000
 MAX_LINE_CHARACTERS = 500
@@ -45,15 +47,22 @@ class Part(Message):
     def get_content_type(self) -> str:
         """Some programs encode an attached message, which the parser would then take for its headers."""
         declared = super().get_content_type()
-        encoded = self.get("content-transfer-encoding", "").strip().lower() in ("base64", "quoted-printable")
+        encoded = self._encoding() in ("base64", "quoted-printable")
         return "application/octet-stream" if encoded and declared.startswith("message/") else declared
 
     def children(self) -> list["Part"]:
         return [part for part in self.get_payload() if isinstance(part, Part)] if self.is_multipart() else []
 
     def content(self) -> bytes:
+        if self._encoding() == "base64" and isinstance(encoded := self.get_payload(), str):
+            # The library's own way forgives more, but makes three further copies.
+            with suppress(ValueError):
+                return binascii.a2b_base64(encoded)
         content = self.get_payload(decode=True)
         return content if isinstance(content, bytes) else b""
+
+    def _encoding(self) -> str:
+        return self.get("content-transfer-encoding", "").strip().lower()
 
 
 class Parser:
