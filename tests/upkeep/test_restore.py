@@ -160,7 +160,7 @@ def test_the_archive_itself_checks_what_it_is_sent(stack):
 
 @pytest.mark.slow
 def test_the_longest_text_goes_out_and_comes_back(stack, tmp_path):
-    id = stack.add(text=('"Wort"\n' * MAX_TEXT_BYTES)[:MAX_TEXT_BYTES])
+    id = stack.add(text=("Wort " + '"' * 250 + "\n") * (MAX_TEXT_BYTES // 256))
     stack.export(tmp_path), stack.empty()
     assert stack.restore(tmp_path).faults == []
     assert len(stack.api.text(id)) == MAX_TEXT_BYTES
