@@ -15,8 +15,7 @@ SEARCH_MS, PLAIN_MS, GROWTH = 50, 10, 2
 def requests(seed, count, stored):
     """For each kind of request its target and `count` paths with parameters. They suit any archive from `stored` up."""
     chance = random.Random(seed)
-    words = stock.vocabulary(seed)[0]
-    tags, correspondents = stock.labels(seed)
+    rare_words = set(stock.vocabulary(seed)[0][2000:])
     pick = chance.choice
 
     def some(make):
@@ -27,7 +26,11 @@ def requests(seed, count, stored):
         return {"date_from": f"{number}-01-01", "date_to": f"{number}-12-31"}
 
     def label():
-        return pick([{"tag": stock.zipf(chance, tags)}, {"correspondent": stock.zipf(chance, correspondents)}, year()])
+        details = document()[0].document
+        return pick([{"tag": pick(details.tags)}, {"correspondent": details.correspondent}, year()])
+
+    def rare():
+        return pick([word for word in document()[1].split() if word in rare_words])
 
     def typo():
         word = pick([head for head in stock.HEADS if len(head) > 6])
@@ -41,7 +44,7 @@ def requests(seed, count, stored):
         return " ".join(pick(document()[1].splitlines()[4:-2]).split()[2:4])
 
     return {
-        "rare word": (SEARCH_MS, some(lambda: {"q": pick(words[2000:8000])})),
+        "rare word": (SEARCH_MS, some(lambda: {"q": rare()})),
         "reference number": (SEARCH_MS, some(lambda: {"q": stock.reference(chance.randrange(stored))})),
         "common word": (SEARCH_MS, some(lambda: {"q": pick(stock.HEADS)})),
         "word part": (SEARCH_MS, some(lambda: {"q": pick(stock.MODIFIERS)})),

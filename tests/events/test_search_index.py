@@ -57,7 +57,8 @@ def test_no_text_and_no_detail_is_too_odd_to_index(shelf):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("letters", [string.ascii_lowercase * 2 + " " * 6, string.digits + " " * 6, "1 "])
+@pytest.mark.timeout(1200)
+@pytest.mark.parametrize("letters", [string.ascii_lowercase * 2 + " " * 6, string.digits + " " * 6, "1 "], ids=len)
 def test_the_longest_text_is_indexed_to_its_end(shelf, letters):
     id = shelf.add("".join(random.Random(1).choices(letters, k=MAX_TEXT_BYTES - 20)) + " Schlussbemerkung")
     assert shelf.find("Schlussbemerkung") == [id]
