@@ -267,18 +267,18 @@ def test_what_is_no_export_is_refused_with_the_cause(command, tmp_path, manifest
 def test_an_interrupted_import_goes_on_without_duplicates(move, api, tmp_path):
     export, tag = Export(), str(uuid.uuid4())
     tags = [export.add("tag", name=tag)]
-    for number in range(80):
+    for number in range(120):
         export.document(f"{tag} {number}".encode(), tags=tags, deleted_at="2024-05-01T10:00:00Z")
     arguments = [*harness.ABLAGE, "import", "paperless", export.write(tmp_path / "export")]
     env = harness.environment(url=api.url, token=api.token)
     with subprocess.Popen(arguments, env=env, stderr=subprocess.PIPE, text=True) as process:
-        eventually(lambda: api.search(tag=tag, status="trashed"), pause=0.005)
+        eventually(lambda: api.search(tag=tag, status="trashed"))
         process.send_signal(signal.SIGINT)
         assert "Run the same command again" in process.stderr.read()
     assert "was stopped" in api.cli("status").stdout
     summary = move(tmp_path / "export")
-    assert summary["present"] and summary["new"] and summary["present"] + summary["new"] == 80
-    assert api.get("/v1/documents", params={"tag": tag, "status": "trashed"}).json()["total_size"] == 80
+    assert summary["present"] and summary["new"] and summary["present"] + summary["new"] == 120
+    assert api.get("/v1/documents", params={"tag": tag, "status": "trashed"}).json()["total_size"] == 120
 
 
 def test_an_import_that_was_killed_shows_as_broken_off(store, monkeypatch):

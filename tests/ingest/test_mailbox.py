@@ -181,3 +181,12 @@ def test_two_replicas_take_each_message_once(running, account, api):
         account.deliver(with_letter("Twice")[1])
         eventually(lambda: len(about(api, "Twice")) >= 11 and account.user in check(api, "mailbox")["detail"])
     assert len(about(api, "Twice")) == 11 and len(account.flags()) == 11
+
+
+def test_a_whole_archive_files_waiting_mail_at_its_first_look_and_reports_no_error(account, tmp_path, database_url):
+    letter, message = with_letter()
+    account.deliver(message)
+    with harness.up(tmp_path, database_url=database_url, imap_poll_seconds=3600, **account.settings) as api:
+        assert api.settled(eventually(lambda: holding(api, letter))["id"])["status"] == "filed"
+        eventually(lambda: "1 taken" in check(api, "mailbox")["detail"])
+        assert not check(api, "mailbox")["last_error"] and "1 taken" in api.cli("status").stdout

@@ -1,7 +1,7 @@
 """The ways in that ingest looks after by itself: a watched folder and a mailbox."""
 
 import threading
-from functools import partial
+from collections.abc import Callable
 
 import grpc
 
@@ -12,30 +12,36 @@ from ablage_ingest.settings import IngestSettings
 from ablage_ingest.sources.memory import Memory
 from ablage_ingest.sources.reporter import SEND_SECONDS, Reporter
 
-ONCE = threading.TIMEOUT_MAX
+# A chore is repeated sooner until it succeeds, and after this pause only when it has.
+ONCE = 365 * 24 * 3600
 
 
 def start(settings: IngestSettings, intake: Intake, events: grpc.Channel, stopping: threading.Event) -> None:
     """A source is imported only when it is set, since its libraries take memory."""
-    repeat = partial(lifecycle.repeat, stopping=stopping)
 
-    reporter = Reporter("folder", events, settings.watch_poll_seconds)
-    if settings.watch_dir:
+    def folder(reporter: Reporter) -> Callable[[], None]:
         from ablage_ingest.sources.folder import WatchedFolder
 
-        folder = WatchedFolder(settings, intake, DocumentServiceStub(events), Memory(events), reporter, stopping)
-        repeat("folder", folder.look, settings.watch_poll_seconds)
-        repeat("folder-report", reporter.send, SEND_SECONDS)
-    else:
-        repeat("folder-report", reporter.switch_off, ONCE)
+        return WatchedFolder(settings, intake, DocumentServiceStub(events), Memory(events), reporter, stopping).look
 
-    reporter = Reporter("mailbox", events, settings.imap_poll_seconds)
-    if settings.imap_host:
+    def mailbox(reporter: Reporter) -> Callable[[], None]:
         from ablage_ingest.sources.mailbox import Mailbox
 
-        repeat(
-            "mailbox", Mailbox(settings, intake, Memory(events), reporter, stopping).look, settings.imap_poll_seconds
-        )
-        repeat("mailbox-report", reporter.send, SEND_SECONDS)
-    else:
-        repeat("mailbox-report", reporter.switch_off, ONCE)
+        return Mailbox(settings, intake, Memory(events), reporter, stopping).look
+
+    def run(name: str, source: Callable[[Reporter], Callable[[], None]] | None, seconds: float) -> None:
+        reporter = Reporter(name, events, seconds)
+        if source is None:
+            lifecycle.repeat(f"{name}-report", reporter.switch_off, ONCE, stopping)
+            return
+        look = source(reporter)
+
+        def look_once_events_answers() -> None:
+            reporter.delivered.wait()
+            look()
+
+        lifecycle.repeat(f"{name}-report", reporter.send, SEND_SECONDS, stopping)
+        lifecycle.repeat(name, look_once_events_answers, seconds, stopping)
+
+    run("folder", folder if settings.watch_dir else None, settings.watch_poll_seconds)
+    run("mailbox", mailbox if settings.imap_host else None, settings.imap_poll_seconds)

@@ -25,6 +25,7 @@ class Reporter:
         self._lock = threading.Lock()
         self._state = self._sent = (True, "It is being read for the first time.")
         self._error = ""
+        self.delivered = threading.Event()
         self._heard_at, self._repeat_at = time.monotonic(), 0.0
 
     def well(self, detail: str) -> None:
@@ -52,11 +53,14 @@ class Reporter:
         ok, detail = state = (False, HUNG) if now - self._heard_at > self._patience else self._state
         if error or state != self._sent or now >= self._repeat_at:
             check = Check(name=self._name, ok=ok, detail=detail, last_error=error)
-            self._status.ReportCheck(ReportCheckRequest(check=check))
+            self._status.ReportCheck(ReportCheckRequest(check=check), wait_for_ready=True)
+            self.delivered.set()
             self._sent, self._repeat_at = state, now + REPEAT_SECONDS
             with self._lock:
                 self._error = "" if self._error is error else self._error
 
     def switch_off(self) -> None:
         """What it reported while it was set would otherwise stand as a part that has fallen silent."""
-        self._status.ReportCheck(ReportCheckRequest(check=Check(name=self._name), switched_off=True))
+        self._status.ReportCheck(
+            ReportCheckRequest(check=Check(name=self._name), switched_off=True), wait_for_ready=True
+        )
