@@ -21,7 +21,8 @@ from benchmarks.table import Row
 from tests import paper
 from tests.desk import Desk
 
-SETS = ("development", "second", "third", "fourth", "fifth")
+# Each set was written when the rules had been mended for those before it. They have not been for the last.
+SETS = ("development", "second", "third", "fourth", "fifth", "sixth")
 RECEIVED = datetime.date(2026, 6, 1)
 FONTS = [("Helvetica", "Helvetica-Bold"), ("Times-Roman", "Times-Bold")]
 

@@ -21,7 +21,8 @@ KIND = re.compile(
 )
 # What follows a kind's name where it only labels a field: "Invoice date", "Bill to", "Rechnung Nr.:".
 FIELD = re.compile(
-    r"\.?[ -]?(gultig|valid|date|datum|reference|to|an|address|period|total|amount|from|details|holder|start|end|term)\b"
+    r"\.?[ -]?(gultig bis|valid|date|datum|reference|to|an|address|period|total|amount|from|details|holder|start|end"
+    r"|term)\b"
 )
 NUMBER_FIELD = re.compile(r"[ -]?(no|nr|number|nummer|id|ref|#)\W*$")
 MAX_HEADING_WORDS = 12
