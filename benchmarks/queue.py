@@ -1,4 +1,4 @@
-"""How claim-and-complete throughput holds up under many workers and a long queue, and what a document costs each service.
+"""How the queue's throughput holds up under many workers and many jobs, and what a document costs each service.
 
 Simulated workers claim OCR jobs from a real events service over gRPC and complete them at once. They report a single
 line of text, so that indexing does not hide the queue's own cost.

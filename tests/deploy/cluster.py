@@ -84,13 +84,17 @@ class Pod:
 class Cluster:
     def __init__(self, manifests, secrets, replaced, runtime, folder):
         self.manifests, self.replaced, self.runtime, self.folder = manifests, replaced, runtime, folder
-        self.secrets = {"ablage-service": {"token": SERVICE_TOKEN}, "ablage-admin": {"token": TOKEN}} | secrets
+        self.secrets = secrets | {
+            # As `--from-file` makes them.
+            "ablage-service": {"token": f"{SERVICE_TOKEN}\n"},
+            "ablage-admin": {"token": f"{TOKEN}\n"},
+        }
         self.pods = []
         network = f"127.{random.randrange(1, 255)}.{random.randrange(255)}"
         self._ips = (f"{network}.{host}" for host in itertools.count(1))
 
     def apply(self, **replicas):
-        """Replicas of one Deployment start together. Each waits for those it calls, to save their waits between tries."""
+        """A Deployment's replicas start together, after those that they call: that saves their pauses between tries."""
         deployments = self.manifests.of("Deployment")
         for names in (["ablage-events"], ["ablage-ingest"], deployments.keys() - {"ablage-events", "ablage-ingest"}):
             counts = {

@@ -11,7 +11,7 @@ import pytest
 from tests import paper, s3
 from tests.deploy.cluster import cluster, production_secrets
 from tests.deploy.manifests import VARIANTS, render
-from tests.harness import eventually
+from tests.harness import SERVICE_TOKEN, TOKEN, eventually
 
 LETTER = "Sehr geehrte Frau Beispiel, wir danken für Ihren Auftrag und senden Ihnen die Rechnung Nummer {}."
 numbers = itertools.count(1000)
@@ -107,7 +107,7 @@ def test_a_rolling_restart_loses_no_document_and_spends_no_attempt(running):
     ("name", "method"), [("events", "DocumentService/GetText"), ("ingest", "IngestService/Download")]
 )
 def test_calls_spread_over_the_replicas(running, name, method):
-    """A connection that ends makes its caller look the name up, so a replica that has just been started is among them."""
+    """A connection that ends makes its caller look the name up, and so find the replica that has just started."""
     running.start(f"ablage-{name}").become_ready()
     old, *replicas = running.ready(f"ablage-{name}")
     old.terminate()
@@ -153,8 +153,13 @@ def test_the_logs_lead_from_a_request_to_its_document_and_hold_no_text_or_secret
     assert entries(service="gateway", request_id="mine")
     assert entries(service="events", request_id="mine", document_id=id)
     eventually(lambda: len(entries(service="pipeline", document_id=id)) == 4)
-    secrets = [running.secrets[name]["token"] for name in ("ablage-service", "ablage-admin")]
-    for hidden in ("Beispiel", "Diagnose", running.secrets["ablage-storage"]["AWS_SECRET_ACCESS_KEY"], *secrets):
+    for hidden in (
+        "Beispiel",
+        "Diagnose",
+        running.secrets["ablage-storage"]["AWS_SECRET_ACCESS_KEY"],
+        SERVICE_TOKEN,
+        TOKEN,
+    ):
         assert hidden not in str(entries())
 
 

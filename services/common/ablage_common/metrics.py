@@ -88,9 +88,7 @@ def serve(listen: str) -> None:
     try:
         prometheus_client.start_http_server(int(port), host.strip("[]"), _Scrapes(prometheus_client.REGISTRY))
     except (OSError, OverflowError, ValueError) as error:
-        raise CannotStart(
-            f"ABLAGE_METRICS_LISTEN must be a free HOST:PORT, not {listen}: {error}"
-        ) from None
+        raise CannotStart(f"ABLAGE_METRICS_LISTEN must be a free HOST:PORT, not {listen}: {error}") from None
 
 
 class _Scrapes:

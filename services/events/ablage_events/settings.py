@@ -3,7 +3,7 @@
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, SecretStr
 from pydantic_settings import BaseSettings
 
-from ablage_common.settings import ServiceSettings
+from ablage_common.settings import ServiceSettings, Token
 
 
 class DatabaseSettings(BaseSettings):
@@ -16,7 +16,7 @@ class DatabaseSettings(BaseSettings):
 class EventsSettings(ServiceSettings, DatabaseSettings):
     listen: str = "127.0.0.1:50051"
     # The first admin token.
-    token: SecretStr | None = None
+    token: Token | None = None
 
     lease_seconds: PositiveFloat = 30
     max_attempts: PositiveInt = 5
