@@ -136,6 +136,25 @@ def test_words_on_tinted_boxes_are_not_left_out():
     assert "Kundennummer angeben" in text
 
 
+def test_a_speckled_fax_is_read():
+    page = np.array(paper.page_image(f"{NOTE}\n" * 4, 240))
+    page[np.random.default_rng(1).random(page.shape) < 0.02] = 0
+    assert recall([read(Image.fromarray(page).convert("1", dither=0), "TIFF").words], [f"{NOTE}\n" * 4]) >= 0.95
+
+
+def test_the_small_print_of_a_poster_is_read():
+    poster = Image.new("L", (3000, 2000), 255)
+    poster.paste(paper.page_image("Sommerfest\nder Nachbarn", 2000), (-400, -500))
+    poster.paste(paper.page_image("Beginn um acht Uhr", 200), (200, 1700))
+    assert read(poster).words.split() == ["Sommerfest", "der", "Nachbarn", "Beginn", "um", "acht", "Uhr"]
+
+
+def test_umlauts_survive_beside_english_words():
+    text = "Wir haben Ihre Bestellung heute erhalten und danken Ihnen sehr für den Auftrag.\n" * 2
+    text += "Shipping through Tübingen\nThroughput Brückner"
+    assert read(paper.page_image(text)).words.split() == text.split()
+
+
 def test_a_photo_without_text_gives_none():
     blots = np.random.default_rng(1).integers(0, 256, (60, 80), np.uint8)
     desk = read(Image.fromarray(blots).resize((800, 600), Image.Resampling.BICUBIC))

@@ -1,5 +1,6 @@
 """The program of a child process: it runs the worker's calls, one after the other. `children` starts it."""
 
+import errno
 import fcntl
 import math
 import os
@@ -27,7 +28,9 @@ def without_text(error: Exception) -> Exception:
     if isinstance(error, MemoryError):
         return Unreadable(f"Reading it takes more than {MAX_MEMORY_BYTES >> 30} GiB of memory. Save a smaller copy.")
     if isinstance(error, OSError) and error.errno:
-        return Crashed(os.strerror(error.errno))
+        cause = os.strerror(error.errno)
+        # The worker does not hold a full disk against the document.
+        return OSError(error.errno, cause) if error.errno in (errno.ENOSPC, errno.EDQUOT) else Crashed(cause)
     place = traceback.extract_tb(error.__traceback__)[-1]
     return Crashed(f"{type(error).__name__} in {place.name}, line {place.lineno}")
 

@@ -30,7 +30,7 @@ def _message(message: EmailMessage) -> Iterator[str]:
 def _header(message: EmailMessage, name: str) -> str:
     """Taken as free text, since the parsers of addresses and dates fail on what some programs send."""
     raw = next((value for key, value in message.raw_items() if key.lower() == name.lower()), "")
-    return str(email.policy.default.header_fetch_parse("Subject", decode(raw.encode(errors="surrogateescape"))))
+    return str(email.policy.default.header_fetch_parse("Subject", _guessed(raw.encode(errors="surrogateescape"))))
 
 
 def _body(part: EmailMessage) -> Iterator[str]:
@@ -59,4 +59,9 @@ def _text(part: EmailMessage) -> str:
         # Programs that say Latin-1 mean the Windows code page, which has the euro sign.
         return content.decode("cp1252" if charset == "iso-8859-1" else charset)
     except (LookupError, ValueError):
-        return decode(content)
+        return _guessed(content)
+
+
+def _guessed(content: bytes) -> str:
+    """One stray byte must not cost the whole mail."""
+    return decode(content) or content.decode(errors="replace")

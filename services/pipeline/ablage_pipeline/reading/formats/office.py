@@ -93,7 +93,7 @@ def _unpack(path: Path, pattern: str) -> dict[str, bytes]:
                 )
             members.sort(key=lambda member: (len(member.filename), member.filename))
             return {member.filename: archive.open(member).read(member.file_size) for member in members}
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
         raise Unreadable(CORRUPT) from None
 
 

@@ -49,7 +49,7 @@ class Pdf(Format):
         from ablage_pipeline.reading.tools import ocrmypdf
 
         page = ocrmypdf.recognise(path, number, languages)
-        if page.method == "blank":
+        if not page.text:
             with PdfDocument(path) as pdf:
                 if _is_damaged(path, number) or pdfium.has_broken_picture(pdf[number - 1]):
                     raise Unreadable(DAMAGED_PAGE)

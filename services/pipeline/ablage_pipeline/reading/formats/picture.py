@@ -5,7 +5,8 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
-from PIL import Image
+from PIL import Image, ImageSequence
+from PIL.TiffImagePlugin import TiffImageFile
 
 from ablage_pipeline.reading import MAX_PAGES, MAX_PIXELS, Page, Reading, Unreadable, preview
 from ablage_pipeline.reading.formats import Format
@@ -70,7 +71,7 @@ class Picture(Format):
         try:
             with Image.open(path, formats=self.decoders) as image:
                 yield image
-        except (OSError, SyntaxError, ValueError, EOFError, RuntimeError, TypeError, KeyError) as error:
+        except (OSError, SyntaxError, ValueError, EOFError, RuntimeError, TypeError, LookupError) as error:
             # Pillow's decoders raise all of these. Only the system's own errors have a number.
             if isinstance(error, OSError) and error.errno:
                 raise
@@ -81,11 +82,11 @@ class Tiff(Picture):
     decoders = ("TIFF",)
 
     def frames(self, image: Image.Image) -> list[int]:
+        assert isinstance(image, TiffImageFile)
         pages = []
-        for frame in range(min(getattr(image, "n_frames", 1), 2 * MAX_PAGES + 1)):
-            image.seek(frame)
+        for frame, _ in zip(range(2 * MAX_PAGES + 1), ImageSequence.Iterator(image), strict=False):
             # NewSubfileType marks thumbnails and masks.
-            if not image.getexif().get(254, 0) & 0b101:
+            if not image.tag_v2.get(254, 0) & 0b101:
                 pages.append(frame)
         return pages or [0]
 

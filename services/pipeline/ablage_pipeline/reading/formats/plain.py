@@ -14,14 +14,13 @@ class PlainText(Format):
         # UTF-16 takes two bytes for what is stored in one.
         if path.stat().st_size > 2 * MAX_TEXT_BYTES:
             raise Unreadable(TOO_MUCH_TEXT)
-        return flowing(decode(path.read_bytes()), "text")
+        if (text := decode(path.read_bytes())) is None:
+            raise Unreadable("The text's encoding is unknown. Save it as UTF-8 and add that.")
+        return flowing(text, "text")
 
 
-def decode(content: bytes) -> str:
+def decode(content: bytes) -> str | None:
     """Given every code page to choose from, the guess takes a short German text for Baltic or Chinese."""
-    guess = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=10
-    ).best()
-    if guess is None:
-        raise Unreadable("The text's encoding is unknown. Save it as UTF-8 and add that.")
-    return str(guess)
+    encodings = ["utf_8", "utf_16", "utf_32", "cp1252"]
+    guess = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=10).best()
+    return None if guess is None else str(guess)

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -14,6 +14,7 @@ MAX_SKEW_DEGREES = 45
 # With fewer letters, their places say nothing sure.
 FEW = 12
 SAMPLE = 250
+# Comparing each with each is for at most this many.
 MAX_STRAYS = 2000
 
 
@@ -27,6 +28,10 @@ class Glyphs:
     size: float
     # That of the small print.
     smallest: float
+    # The boxes of those too that are much larger or smaller.
+    of_any_size: NDArray[np.int32]
+    # How many blots are too small for a letter.
+    specks: int
 
     def __len__(self) -> int:
         return len(self.boxes)
@@ -62,15 +67,19 @@ def find(ink: Pixels) -> Glyphs:
     # Not dust, ruled lines, frames or dots.
     lettered = (longer >= 4) & (shorter >= 2) & (longer < 6 * shorter) & (filled > 0.12) & (filled < 0.9)
     if not lettered.any():
-        return Glyphs(stats[:0, :4], 0, 0)
+        return Glyphs(stats[:0, :4], 0, 0, stats[:0, :4], 0)
     # Each counts by its length, so that neither many specks nor a few pictures decide.
     lengths = np.sort(longer[lettered])
     weights = np.cumsum(np.minimum(lengths, 4 * np.percentile(lengths, 75)))
     size = float(lengths[np.searchsorted(weights, weights[-1] / 2)])
-    small_print = in_words(Glyphs(stats[lettered & (longer < 0.7 * size), :4], size, 0)).boxes
-    heights = np.sort(small_print[:, 2:].max(axis=1))
+    width, height = np.median(stats[lettered & (longer >= size), 2:4], axis=0)
+    if width > 2.5 * height:
+        # In a blurred picture each blot is a word.
+        size = float(height)
+    heights = np.sort(in_words(stats[lettered & (longer < 0.7 * size), :4])[:, 2:].max(axis=1))
     smallest = float(heights[FEW]) if len(heights) > FEW else 0.7 * size
-    return Glyphs(stats[lettered & (longer > 0.45 * size) & (longer < 4 * size), :4], size, smallest)
+    usual = lettered & (longer > 0.45 * size) & (longer < 5 * size)
+    return Glyphs(stats[usual, :4], size, smallest, stats[lettered, :4], int((longer < 0.25 * size).sum()))
 
 
 def run_downwards(glyphs: Glyphs) -> bool:
@@ -109,23 +118,23 @@ def uprightness(glyphs: Glyphs) -> float:
     return float(votes.sum() / math.sqrt(max(1, len(votes))))
 
 
-def outside(glyphs: Glyphs, boxes: NDArray[np.float64]) -> Glyphs:
-    """Those whose centre is in none of the boxes, each of which is left, top, right and bottom."""
-    centres = glyphs.centres
-    free = np.ones(len(glyphs), bool)
-    for box in boxes:
-        free &= ((centres < box[:2]) | (centres > box[2:])).any(axis=1)
-    return replace(glyphs, boxes=glyphs.boxes[free])
+def outside(glyphs: Glyphs, places: NDArray[np.float64]) -> NDArray[np.int32]:
+    """The boxes of those whose centre is in none of the places, each of which is left, top, right and bottom."""
+    centres = glyphs.of_any_size[:, :2] + glyphs.of_any_size[:, 2:] / 2
+    free = np.ones(len(centres), bool)
+    for place in places:
+        free &= ((centres < place[:2]) | (centres > place[2:])).any(axis=1)
+    return glyphs.of_any_size[free]
 
 
-def in_words(glyphs: Glyphs) -> Glyphs:
+def in_words(boxes: NDArray[np.int32]) -> NDArray[np.int32]:
     """Those with a neighbour close beside them, on the same baseline. The bits of a picture seldom have one."""
-    left, top, width, height = glyphs.boxes[:MAX_STRAYS].T.astype(np.float32)
+    left, top, width, height = boxes[:MAX_STRAYS].T.astype(np.float32)
     gaps = left - (left + width)[:, None]
     level = np.abs(top + height - (top + height)[:, None]) <= 0.12 * height
     alike = np.abs(height - height[:, None]) <= 0.5 * height
     pairs = (gaps > -0.1 * height) & (gaps < 0.6 * height) & level & alike
-    return replace(glyphs, boxes=glyphs.boxes[:MAX_STRAYS][pairs.any(axis=0) | pairs.any(axis=1)])
+    return boxes[:MAX_STRAYS][pairs.any(axis=0) | pairs.any(axis=1)]
 
 
 def look_like_writing(glyphs: Glyphs) -> bool:

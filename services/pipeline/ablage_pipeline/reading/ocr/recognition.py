@@ -1,6 +1,6 @@
 """Reads one page. A clean page is read once; each further reading is for a page that has shown that it needs one."""
 
-from dataclasses import replace
+from collections.abc import Iterator
 
 import numpy as np
 from PIL import Image
@@ -28,16 +28,17 @@ LETTER_INCHES = 0.085
 
 
 def recognise(image: Image.Image, languages: Languages) -> Page:
-    sheet = straighten(np.asarray(image))
+    pixels = np.asarray(image)
+    sheet = straighten(pixels)
     if sheet.blank:
         return Page(method="blank")
     written_on = glyphs.look_like_writing(sheet.glyphs)
     lines = _first_reading(sheet, languages)
-    for rescue in (_melted, _turned):
-        if confidence(words_of(lines)) < POOR and (other := rescue(sheet, languages)):
-            other_lines = _first_reading(other, languages)
-            if worth(words_of(other_lines)) > worth(words_of(lines)):
-                sheet, lines = other, other_lines
+    others = _other_views(pixels, sheet, languages)
+    while confidence(words_of(lines)) < POOR and (other := next(others, None)):
+        other_lines = _first_reading(other, languages)
+        if worth(words_of(other_lines)) > worth(words_of(lines)):
+            sheet, lines = other, other_lines
     if sheet.glyphs.form_words:
         lines = _with_missed_words(sheet, _reread(sheet, lines, languages), languages)
     lines = without_noise(lines)
@@ -66,24 +67,23 @@ def _first_reading(sheet: Sheet, languages: Languages) -> list[Line]:
     return _read(sheet, sheet.zoomed(1 if 0.9 < zoom < 1.2 else zoom), _layout(sheet), languages)
 
 
-def _melted(sheet: Sheet, languages: Languages) -> Sheet | None:
-    if sheet.letter_size > MAX_DOT:
-        return None
-    melted = sheet.melted()
-    return melted if melted.letter_size > 2 * sheet.letter_size and glyphs.look_like_writing(melted.glyphs) else None
+def _other_views(pixels: Pixels, sheet: Sheet, languages: Languages) -> Iterator[Sheet]:
+    """For when the blots misled: they were dots and not letters, or did not tell which way is up."""
+    if sheet.letter_size <= MAX_DOT:
+        melted = sheet.melted()
+        if melted.letter_size > 2 * sheet.letter_size and glyphs.look_like_writing(melted.glyphs):
+            yield melted
+    if sheet.glyphs.form_words and (quarters := _best_turn(sheet, languages)):
+        yield level(sheet.turned(quarters))
+    if sheet.pixels.shape != pixels.shape:
+        yield Sheet.of(pixels)
 
 
-def _turned(sheet: Sheet, languages: Languages) -> Sheet | None:
-    """Where the letters' shapes leave it open, as capitals do, read a piece of the text each way round."""
-    if not sheet.glyphs.form_words or glyphs.uprightness(sheet.glyphs) > 4:
-        return None
+def _best_turn(sheet: Sheet, languages: Languages) -> int:
     piece = sheet.piece()
-    readings = (
-        _read(turned, turned.zoomed(turned.zoom_for(LEGIBLE)), Layout.BLOCK, languages)
-        for turned in map(piece.turned, range(4))
-    )
-    quarters = int(np.argmax([worth(words_of(lines)) for lines in readings]))
-    return level(sheet.turned(quarters)) if quarters else None
+    pixels = piece.zoomed(sheet.zoom_for(LEGIBLE))
+    readings = (_read(piece, np.rot90(pixels, quarters), Layout.BLOCK, languages) for quarters in range(4))
+    return int(np.argmax([worth(words_of(lines)) for lines in readings]))
 
 
 def _reread(sheet: Sheet, lines: list[Line], languages: Languages) -> list[Line]:
@@ -100,7 +100,8 @@ def _with_missed_words(sheet: Sheet, lines: list[Line], languages: Languages) ->
     """Tesseract's layout drops words in tables, on tints and next to pictures, and does not say so."""
     boxes = np.array([(word.left, word.top, word.right, word.bottom) for word in words_of(without_noise(lines))])
     missed = glyphs.in_words(glyphs.outside(sheet.glyphs, boxes / sheet.step))
-    if len(missed) < 3:
+    if len(missed) < 4:
         return lines
-    rest = replace(sheet, pixels=sheet.only(missed))
-    return fuse(lines, _read(sheet, rest.zoomed(sheet.zoom_for(LEGIBLE)), Layout.SCATTERED, languages))
+    rest = sheet.only(missed)
+    zoom = min(rest.zoom_for(LEGIBLE), max(1, sheet.zoom_for(LARGE)))
+    return fuse(lines, _read(rest, rest.zoomed(zoom), Layout.SCATTERED, languages))

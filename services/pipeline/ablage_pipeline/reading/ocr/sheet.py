@@ -1,11 +1,12 @@
 """Makes a page look as tesseract likes it: evenly lit, upright and level."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from ablage_pipeline.reading.ocr import MAX_OCR_PIXELS, MAX_OCR_SIDE, glyphs
 from ablage_pipeline.reading.ocr.glyphs import Glyphs
@@ -13,7 +14,7 @@ from ablage_pipeline.reading.tools.tesseract import Pixels
 
 # Measuring takes a copy of at most this many pixels, which for a 300 dpi scan is every second one.
 SURVEY_PIXELS = 3_000_000
-# Sizes of letters in pixels, for body text that of 10 points at 240 dpi. Larger ones are read no better, only slower.
+# Sizes of letters in pixels. The first is that of 10 points at 240 dpi: larger ones are read no better, only slower.
 LEGIBLE = 20
 SMALL_PRINT = 11
 MAX_ZOOM = 4
@@ -23,6 +24,7 @@ MIN_SKEW_DEGREES = 1.0
 PALEST_INK = 222
 # The share of a blank page that may be dark.
 MAX_DUST = 0.0001
+MANY_SPECKS = 2000
 
 
 @dataclass(frozen=True)
@@ -48,11 +50,12 @@ class Sheet:
         return Sheet.of(np.ascontiguousarray(np.rot90(self.pixels, quarters))) if quarters % 4 else self
 
     def piece(self) -> "Sheet":
-        """A few lines' worth from the middle of the text."""
+        """A few lines' worth from the middle of the text, with the measures of the whole."""
         centres = self.glyphs.centres
         x, y = centres[np.abs(centres - np.median(centres, axis=0)).sum(axis=1).argmin()] * self.step
         reach = 12 * self.letter_size
-        return Sheet.of(self.pixels[max(0, int(y - reach)) : int(y + reach), max(0, int(x - reach)) : int(x + reach)])
+        rows, columns = (slice(max(0, int(middle - reach)), int(middle + reach)) for middle in (y, x))
+        return replace(self, pixels=self.pixels[rows, columns])
 
     def melted(self) -> "Sheet":
         """For a dot-matrix print, whose dots were taken for the letters."""
@@ -82,21 +85,22 @@ class Sheet:
         pixels = self.zoomed(zoom)
         return _flattened(pixels, _paper(pixels, round(2 * self.letter_size * zoom) | 1))
 
-    def only(self, some: Glyphs) -> Pixels:
-        """White, but for these glyphs and what stands next to them."""
-        flat, kept = self.flattened(1), np.full_like(self.pixels, 255)
-        for left, top, width, height in (some.boxes * self.step).tolist():
-            place = np.s_[
-                max(0, top - height // 2) : top + height * 3 // 2, max(0, left - height) : left + width + height
-            ]
-            kept[place] = flat[place]
-        return kept
+    def only(self, boxes: NDArray[np.int32]) -> "Sheet":
+        """White, but for these glyphs and what stands next to them, with their size if that is smaller."""
+        size = min(self.glyphs.size, float(np.median(boxes[:, 3])))
+        rest = replace(self, glyphs=replace(self.glyphs, size=size), pixels=np.full_like(self.pixels, 255))
+        flat = self.flattened(1)
+        for left, top, width, height in (boxes * self.step).tolist():
+            rows = slice(max(0, top - height // 2), top + height * 3 // 2)
+            columns = slice(max(0, left - 2 * height), left + width + 2 * height)
+            rest.pixels[rows, columns] = flat[rows, columns]
+        return rest
 
 
 def straighten(pixels: Pixels) -> Sheet:
     """A clean scan comes back as it is, for the cost of one look at a small copy."""
     sheet = Sheet.of(_dark_on_light(pixels))
-    for improve in (_evenly_lit, _lying, level, _upright):
+    for improve in (_evenly_lit, _despeckled, _lying, level, _upright):
         if sheet.glyphs.form_words:
             sheet = improve(sheet)
     return sheet
@@ -124,6 +128,18 @@ def _evenly_lit(sheet: Sheet) -> Sheet:
     return Sheet.of(_flattened(sheet.pixels, paper))
 
 
+def _despeckled(sheet: Sheet) -> Sheet:
+    """Tesseract spends half a minute on the specks of a bad fax or a dithered picture, and loses the text in them."""
+    if sheet.glyphs.specks < max(MANY_SPECKS, 2 * len(sheet.glyphs)):
+        return sheet
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(_ink(sheet.flattened(1)), connectivity=8)
+    # Smaller than the dot on an i.
+    is_speck = stats[:, cv2.CC_STAT_AREA] <= max(2, (0.13 * sheet.letter_size) ** 2)
+    cleaned = sheet.pixels.copy()
+    cleaned[is_speck[labels]] = np.percentile(cleaned[::8, ::8], 70)
+    return Sheet.of(cleaned)
+
+
 def _lying(sheet: Sheet) -> Sheet:
     return sheet.turned(1) if glyphs.run_downwards(sheet.glyphs) else sheet
 
@@ -145,9 +161,8 @@ def level(sheet: Sheet) -> Sheet:
     if max(extent) > MAX_OCR_SIDE or math.prod(extent) > 2 * MAX_OCR_PIXELS:
         return sheet
     white = float(np.percentile(sheet.pixels[::8, ::8], 70))
-    return Sheet.of(
-        cast(Pixels, cv2.warpAffine(sheet.pixels, matrix, extent, flags=cv2.INTER_CUBIC, borderValue=white))
-    )
+    turned = cv2.warpAffine(sheet.pixels, matrix, extent, flags=cv2.INTER_CUBIC, borderValue=white)
+    return Sheet.of(cast(Pixels, turned))
 
 
 def _reduced(pixels: Pixels, limit: int = SURVEY_PIXELS) -> tuple[Pixels, int]:
@@ -177,6 +192,5 @@ def _ink(flat: Pixels) -> Pixels:
     threshold = cv2.threshold(flat, 0, 255, cv2.THRESH_OTSU)[0]
     middle, light = np.percentile(flat[::8, ::8], (50, 84))
     below_grain = float(middle - 5 * (light - middle))
-    return cast(
-        Pixels, cv2.threshold(flat, min(threshold, PALEST_INK, max(below_grain, 160)), 1, cv2.THRESH_BINARY_INV)[1]
-    )
+    threshold = min(threshold, PALEST_INK, max(below_grain, 160))
+    return cast(Pixels, cv2.threshold(flat, threshold, 1, cv2.THRESH_BINARY_INV)[1])
