@@ -25,12 +25,12 @@ LEGAL_WORDS = frozenset(
 )
 INSTITUTION = re.compile(
     r"(amt|kasse|bank|werke?|versicherung(en)?|praxis|klinik(um)?|krankenhaus|kanzlei|verein|verband|schule|gymnasium"
-    r"|universitat|gericht|verwaltung|apotheke|agentur|genossenschaft|kammer|institut|zentrum|behorde|ministerium|buro"
+    r"|universitat|gericht|verwaltung|apotheke|agentur|genossenschaft|kammer|schaft|institut|zentrum|behorde|ministerium|buro"
     r"|stiftung|autohaus|backerei|werkstatt|jobcenter|anwalte?|anwaltin|notar(in|iat)?|therapie|handlung|radiologie|beitragsservice)\b"
     r"|^(stadt|gemeinde|landkreis|landeshauptstadt|aok|hotel|labor|dr\.|city of|county of)\s"
     r"|\b(university|college|school|council|hospital|clinic|surgery|practice|insurance|association|associates|society"
     r"|department of|revenue|credit union|trust|agency|authority|solicitors|center|centre|services|utilities|group"
-    r"|board of|hotel|library|studio|management|motors|energy)\b"
+    r"|board of|nursery|office of|hotel|library|studio|management|motors|energy)\b"
 )
 SEPARATOR = re.compile(r"\s[-–—+*»«.°©=/]\s|\s?[·•|●▪∙*]\s?|,\s(?!(?i:inc|llc|ltd))|\s\s")
 SENDER = re.compile(

@@ -36,7 +36,7 @@ OTHERS = re.compile(
     r"geb(urt|oren|\.?dat|\b)|\b(dob|d\.o\.b|born|birth|seit|since|hired?|join|enrol|opened|regist)|eintritt|zul(assung|\b)"
     # What lies ahead.
     r"|fallig|termin|frist|ziel\b|schluss\b|ablauf|gultig|beginn|endet?\b|austritt|nachste|spatest|\b(bis|ab|zum|per)\b"
-    r"|abbuch|einzug|valuta|wertstellung|stichtag|veranstalt|wirksam|kundig|\b(due|by|until|to|next|expir|valid|effective|start"
+    r"|abbuch|einzug|valuta|wertstellung|stichtag|veranstalt|wirksam|kundig|\b(due|by|until|to|next|expir|valid|effective|start|begin|incep"
     r"|end(s|ing)?\b|deadline|renew|required|estimated|expected|matur|commence|leaving|completion|hearing|appointment)"
     # Periods, deliveries, stays and journeys.
     r"|zeitraum|laufzeit|leistung|liefer|behandl|aufnahme|entlass|reise|flug|fahrt|umzug|\b(period|from|deliver|ship"
@@ -72,7 +72,7 @@ LABEL = re.compile(
     r"|\w+ed (?:on|at)|required by|(?:next|last|previous) (?:bill|statement|payment)(?! \w*date)"
     r"|tax point|(?:valid|pay|due|payable) (?:until|from|to|by|on|through)|as (?:of|at)"
     r"|\w*(?:zeitraum|termin|beginn|ende|ablauf|frist|falligkeit(?:en)?|zahlungsziel|eintritt|austritt|laufzeit)"
-    r"|(?:geburts|schadens?|stich|liefer|buchungs|tat|zahl|unfall|leistungs|ausstellungs|aufnahme)?tag"
+    r"|(?:\w+-|\w+s|\w*stich|schaden|liefer|tat|zahl|unfall|aufnahme)?tag(?<!dienstag)(?<!donnerstag)(?<!samstag)"
     r"|fallig|geboren|geb|valuta|wertstellung|anreise|abreise|aufnahme|entlassung|erstzul(?:assung)?|\w*eingang"
     r"|eingegangen|lieferung|(?<!-)stand|gesendet|erstellt|ausgestellt|gedruckt|ausgang|sent|dated|issued|printed"
     r"|generated|created|received|due|dob|d\.o\.b|born|period|expires|expiry|deadline|arrival|departure|check-in"
@@ -131,4 +131,4 @@ def claim_of(label: str, kind: str) -> Claim:
     # Without "Ihr" or "unser", it may be this very letter.
     if OTHERS.search(label) and label != "schreiben vom":
         return Claim.NONE
-    return Claim.EVENT if named or label.endswith("tag") else Claim.POSSIBLE
+    return Claim.EVENT if named or label.endswith(("tag", "ung am", "me am")) else Claim.POSSIBLE

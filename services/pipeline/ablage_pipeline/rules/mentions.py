@@ -44,7 +44,7 @@ MADE = re.compile(
 )
 MADE_BY = re.compile(
     r"(completed|prepared|issued|signed|generated|printed|dictated|erstellt|ausgestellt|gedruckt|diktiert)"
-    r" (by|von|durch|in) .{1,40} (on|am) $"
+    r" (by|at|in|von|durch) .{1,40} (on|am) $"
 )
 # "Your letter dated", "Survey Date". After more words, a capital starts a label of its own.
 QUALIFIED = re.compile(r"(\w dated?|^[A-Za-z-]+ Date)\W*$")
@@ -124,7 +124,8 @@ def _stated(sheet: Sheet, row: int, before: str, after: str, lead: str, heading:
     if PREPOSITION.search(cell) or cell.endswith("*") or (cell and in_sentence):
         return Claim.NONE
     if cell.endswith((":", "(")):
-        return unsure
+        # A label that is not known, unless it is one that OCR has garbled.
+        return min(unsure, Claim.POSSIBLE if re.search(r"\b\w?a[tl][ue]\w{0,2}:$", cell) else Claim.EVENT)
     return Claim.NONE if not cell and above and _runs_on(above) else None
 
 

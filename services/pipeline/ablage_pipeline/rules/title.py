@@ -131,7 +131,7 @@ def _may_be_subject(line: Line, *, is_nearest: bool = False) -> bool:
     if re.match(r"(ihre?|your) \w+ (vom|of) \d", folded):
         return True
     # Right above the salutation, a word such as "Liefertermin" is a subject. Elsewhere it is a label.
-    is_label = len(text.split()) < 5 and (re.search(r"\d|datum|date", folded) or not is_nearest)
+    is_label = len(text.split()) < 5 and (re.search(r": \d|datum|date|\b(geb|seit|bis)\b", folded) or not is_nearest)
     remains = CALENDAR.sub("", LABEL.sub("", folded) if is_label else folded)
     return bool(WORD.search(remains)) and not (is_address(text) and len(text.split()) <= 4)
 
