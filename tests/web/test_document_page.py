@@ -129,15 +129,6 @@ def test_a_document_goes_to_the_trash_comes_back_and_is_erased(archive, tab, let
     expect(page.locator(".timeline li").last).to_contain_text("Erased for good")
 
 
-def test_a_read_only_token_sees_no_control_that_it_cannot_use(archive, tab, letter, new_token, word):
-    failed, filed, trashed = archive.file(paper.corrupt_pdf(word))["id"], letter(tags=[word]), letter()
-    archive.delete(f"/v1/documents/{trashed}").raise_for_status()
-    page = tab(token=new_token("read"))
-    for path in ("/", "/attention", "/labels/tags", *(f"/documents/{id}" for id in (failed, filed, trashed))):
-        assert page.goto(archive.url + path).ok
-        assert page.locator("main [method=post], [type=checkbox], [type=file], [data-choose]").count() == 0, path
-
-
 def test_a_pdf_opens_in_a_frame_beside_its_text_and_downloads(archive, tab, word):
     id = archive.file(content := paper.text_pdf(f"Sehr geehrte Damen und Herren, {word}."), "März.pdf")["id"]
     page = tab("/labels/tags")

@@ -80,6 +80,7 @@ def test_a_search_is_typed_filtered_and_followed_by_keyboard(tab, letter, word):
     page = tab("/labels/tags")
     page.keyboard.press("/")
     page.keyboard.type(f"{word} haftpflicht")
+    page.wait_for_url("**+haftpflicht")
     expect(page.locator(".snippet mark").filter(has_text="Berufshaftpflichtversicherung")).to_be_visible()
     expect(page.locator(HITS)).to_have_text(["Beitrag", "Police"])
     for key in ("ArrowDown", "j", "Enter"):

@@ -62,7 +62,7 @@ async def _retag(visit: Visit, document_id: str, change: Callable[[list[str], li
 
 
 async def _reprocess(visit: Visit, document_id: str) -> None:
-    wanted = pb.ReprocessDocumentRequest(id=document_id, from_stage=visit.form.get("from_stage"))
+    wanted = pb.ReprocessDocumentRequest(id=document_id, from_stage=visit.form.get("from_stage", ""))
     await visit.backend.call(visit.backend.documents.ReprocessDocument, wanted)
 
 

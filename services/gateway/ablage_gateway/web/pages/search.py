@@ -13,14 +13,14 @@ async def show(visit: Visit) -> Response:
     query, backend = visit.query, visit.backend
     wanted = ListDocumentsRequest(
         q=query.get("q", "").strip(),
-        status=query.get("status"),
+        status=query.get("status", ""),
         tag=filter(None, query.getlist("tag")),
-        correspondent=query.get("correspondent"),
-        date_from=query.get("date_from"),
-        date_to=query.get("date_to"),
+        correspondent=query.get("correspondent", ""),
+        date_from=query.get("date_from", ""),
+        date_to=query.get("date_to", ""),
         enrichment_skipped=bool(query.get("enrichment_skipped")),
-        sort=query.get("sort"),
-        page_token=query.get("page_token"),
+        sort=query.get("sort", ""),
+        page_token=query.get("page_token", ""),
         page_size=PAGE_SIZE,
         facets=True,
     )

@@ -1,9 +1,11 @@
-"""The cookie, the guards and the headers, as a browser receives them."""
+"""The cookie, the guards, the headers and the pages, as a browser receives them."""
 
+import io
 import re
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import pikepdf
 import pytest
 
 from tests import paper
@@ -89,6 +91,17 @@ def test_one_tokens_secret_is_no_good_for_another(member, new_token):
     assert member.post("/signout", data={"csrf": earlier}).status_code == 403
 
 
+def test_a_read_only_token_sees_no_control_that_it_cannot_use(archive, visitor, new_token, letter, word):
+    ids = archive.file(paper.corrupt_pdf(word))["id"], letter(tags=[word]), letter()
+    archive.delete(f"/v1/documents/{ids[-1]}").raise_for_status()
+    for token, may_write in ((archive.token, True), (new_token("read"), False)):
+        sign_in(visitor, token)
+        for path in ("/", "/attention", "/labels/tags", *(f"/documents/{id}" for id in ids)):
+            page = visitor.get(path).raise_for_status().text
+            assert bool(re.search('method="post" action="/(?!signout)', page)) == may_write, path
+            assert ('type="file"' in page) == may_write, path
+
+
 def test_erasing_needs_an_admin(archive, visitor, new_token, letter):
     sign_in(visitor, new_token("write"))
     form = {"id": (id := letter()), "csrf": visitor.csrf, "confirmed": "yes"}
@@ -134,6 +147,14 @@ def test_every_page_is_in_the_browsers_language_under_a_strict_policy(member, pa
     assert answer.status_code == status
     assert '<html lang="de">' in answer.text
     assert re.fullmatch(r"default-src 'none'(; [\w-]+ '(self|none)')+", answer.headers["Content-Security-Policy"])
+
+
+def test_a_page_that_could_not_be_read_is_named(archive, member, word):
+    with pikepdf.open(io.BytesIO(paper.joined(paper.text_pdf(f"Heile Seite {word}"), paper.scan_pdf("Weg")))) as pdf:
+        del pdf.pages[1].Resources.XObject.Scan
+        id = archive.file(paper.saved_pdf(pdf))["id"]
+    assert "Page 2 could not be read." in member.get(f"/documents/{id}").text
+    assert "1 page unreadable" in member.get("/", params={"q": word}).text
 
 
 def test_an_uploaded_page_is_only_ever_a_download(member, letter):
