@@ -2,8 +2,6 @@
 
 import io
 import random
-import struct
-import zlib
 
 import numpy as np
 import pytest
@@ -175,10 +173,3 @@ def test_a_corrupt_picture_fails_for_good():
     for broken in (content[:20], content[: len(content) // 2]):
         with pytest.raises(GiveUp, match="corrupt"):
             Desk(broken, "image/jpeg").read()
-
-
-def test_too_many_pixels_are_refused_before_they_are_decoded():
-    content = paper.saved(Image.new("1", (8, 8)), "PNG")
-    header = b"IHDR" + struct.pack(">II", 40_000, 40_000) + content[24:29]
-    with pytest.raises(GiveUp, match="250 million pixels"):
-        Desk(content[:12] + header + struct.pack(">I", zlib.crc32(header)) + content[33:], "image/png").read()

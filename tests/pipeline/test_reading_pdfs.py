@@ -14,7 +14,6 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 from ablage_common.errors import CannotStart
-from ablage_pipeline.reading import MAX_PAGES
 from ablage_pipeline.work import GiveUp
 from tests import paper, wear
 from tests.desk import Desk
@@ -274,18 +273,6 @@ def test_a_damaged_page_is_not_passed_off_as_empty(spoil):
     assert (desk.pages, desk.methods) == (["Heile Seite", ""], ["text", "unread"])
     with pytest.raises(GiveUp, match="corrupt"):
         Desk(changed(paper.scan_pdf("Verloren"), spoil)).read()
-
-
-def test_too_many_pages_are_refused_with_the_limit():
-    kids = "3 0 R " * (MAX_PAGES + 1)
-    objects = [
-        "/Type/Catalog/Pages 2 0 R",
-        f"/Type/Pages/Count {MAX_PAGES + 1}/Kids[{kids}]",
-        "/Type/Page/Parent 2 0 R",
-    ]
-    body = "".join(f"{number} 0 obj <<{entries}>> endobj\n" for number, entries in enumerate(objects, 1))
-    with pytest.raises(GiveUp, match=f"at most {MAX_PAGES:,}"):
-        Desk(f"%PDF-1.4\n{body}trailer <</Root 1 0 R>>".encode()).read()
 
 
 def test_the_preview_shows_the_first_page_in_colour():

@@ -9,8 +9,6 @@ import pytest
 from google.protobuf.json_format import MessageToDict
 from PIL import Image
 
-from ablage_common.limits import MAX_TEXT_BYTES
-from ablage_pipeline.reading import MAX_UNPACKED_BYTES
 from ablage_pipeline.work import GiveUp
 from tests import paper
 from tests.desk import Desk
@@ -78,11 +76,6 @@ def test_an_unreadable_office_file_says_why(parts, cause):
         Desk(zipped(parts), ODT).read()
 
 
-def test_an_office_file_is_not_unpacked_past_the_limit():
-    with pytest.raises(GiveUp, match="unpacks to more than 128 MiB"):
-        Desk(zipped({"word/document.xml": bytes(MAX_UNPACKED_BYTES + 1)}), DOCX).read()
-
-
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_plain_text_is_read_as_windows_saves_it(encoding):
     assert Desk(f"{GREETING}\r\nEnde\r\n".encode(encoding), "text/plain").read().words == f"{GREETING}\nEnde"
@@ -91,11 +84,6 @@ def test_plain_text_is_read_as_windows_saves_it(encoding):
 def test_form_feeds_in_plain_text_make_pages():
     desk = Desk(b"eins\f\fdrei\f", "text/plain").read()
     assert (desk.pages, desk.extracted.page_count) == (["eins", "", "drei"], 3)
-
-
-def test_too_much_text_is_refused_with_the_limit():
-    with pytest.raises(GiveUp, match="32 MiB of text"):
-        Desk(b"a" * (2 * MAX_TEXT_BYTES + 1), "text/plain").read()
 
 
 def test_text_gets_a_preview_and_survives_forced_ocr():

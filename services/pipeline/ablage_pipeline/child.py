@@ -27,6 +27,8 @@ def without_text(error: Exception) -> Exception:
         return error
     if isinstance(error, MemoryError):
         return Unreadable(f"Reading it takes more than {MAX_MEMORY_BYTES >> 30} GiB of memory. Save a smaller copy.")
+    if isinstance(error, RecursionError):
+        return Unreadable("Its parts are nested too deeply. Save it as a PDF and add that.")
     if isinstance(error, OSError) and error.errno:
         cause = os.strerror(error.errno)
         # The worker does not hold a full disk against the document.

@@ -134,7 +134,7 @@ def in_words(boxes: NDArray[np.int32]) -> NDArray[np.int32]:
     level = np.abs(top + height - (top + height)[:, None]) <= 0.12 * height
     alike = np.abs(height - height[:, None]) <= 0.5 * height
     pairs = (gaps > -0.1 * height) & (gaps < 0.6 * height) & level & alike
-    return boxes[:MAX_STRAYS][pairs.any(axis=0) | pairs.any(axis=1)]
+    return boxes[np.flatnonzero(pairs.any(axis=0) | pairs.any(axis=1))]
 
 
 def look_like_writing(glyphs: Glyphs) -> bool:

@@ -136,7 +136,7 @@ def _despeckled(sheet: Sheet) -> Sheet:
     # Smaller than the dot on an i.
     is_speck = stats[:, cv2.CC_STAT_AREA] <= max(2, (0.13 * sheet.letter_size) ** 2)
     cleaned = sheet.pixels.copy()
-    cleaned[is_speck[labels]] = np.percentile(cleaned[::8, ::8], 70)
+    cleaned[is_speck[np.asarray(labels, np.int32)]] = np.percentile(cleaned[::8, ::8], 70)
     return Sheet.of(cleaned)
 
 

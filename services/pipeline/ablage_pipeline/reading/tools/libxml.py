@@ -8,11 +8,16 @@ from ablage_pipeline.reading import Unreadable
 
 Element = etree._Element
 
+# A thousand pages from Word have about 2 million tags, nested about 30 deep.
+MAX_TAGS = 8_000_000
+MAX_DEPTH = 200
 HTML_BLOCKS = {"p", "div", "br", "tr", "li", "dt", "dd", "blockquote", "pre", "hr", *(f"h{n}" for n in range(1, 7))}
 
 
 def parse(content: bytes) -> Element:
     """The tags lose their namespaces, which differ between the versions of a format."""
+    if content.count(b"<") > MAX_TAGS:
+        raise Unreadable(f"Its XML has more than {MAX_TAGS:,} tags. Save it as a PDF and add that.")
     # An invoice's attachment is one text node, which may be larger than libxml2 allows by default.
     parser = etree.XMLParser(
         resolve_entities=False, no_network=True, huge_tree=True, remove_comments=True, remove_pis=True
@@ -24,6 +29,8 @@ def parse(content: bytes) -> Element:
     definitions = root.getroottree().docinfo.internalDTD
     if definitions is not None and definitions.entities():
         raise Unreadable("Its XML defines entities, which are never expanded. Get a copy without them.")
+    if root.xpath("boolean(" + "/*" * (MAX_DEPTH + 1) + ")"):
+        raise Unreadable(f"Its XML is nested more than {MAX_DEPTH} deep. Save it as a PDF and add that.")
     for element in root.iter(etree.Element):
         element.tag = str(element.tag).rpartition("}")[2]
     return root
