@@ -22,7 +22,7 @@ from tests import paper
 from tests.desk import Desk
 
 # Each set was written when the rules had been mended for those before it. They have not been for the last.
-SETS = ("development", "second", "third", "fourth", "fifth", "sixth")
+SETS = ("development", "second", "third", "fourth", "fifth", "sixth", "seventh")
 RECEIVED = datetime.date(2026, 6, 1)
 FONTS = [("Helvetica", "Helvetica-Bold"), ("Times-Roman", "Times-Bold")]
 
@@ -68,7 +68,7 @@ def scanned(pdf, chance, dpi=200):
 def run(seed, quick):
     chance = random.Random(seed)
     for name in SETS[-1:] if quick else SETS:
-        chosen = list(letters(name))[:: 6 if quick else 1]
+        chosen = list(letters(name))[:: 3 if quick else 1]
         pdfs = [printed(letter, chance) for letter in chosen]
         yield from accuracy(f"{name} set, PDFs", chosen, [Desk(pdf).read().words for pdf in pdfs])
         # Scans of every set would take too long.
