@@ -19,8 +19,9 @@ class Word:
     # The one that it was read in.
     language: str = ""
 
-    def scaled(self, by: float) -> "Word":
-        return replace(self, left=self.left * by, top=self.top * by, right=self.right * by, bottom=self.bottom * by)
+    def scaled(self, across: float, down: float) -> "Word":
+        left, right, top, bottom = self.left * across, self.right * across, self.top * down, self.bottom * down
+        return replace(self, left=left, top=top, right=right, bottom=bottom)
 
     @property
     def letters(self) -> int:

@@ -1,6 +1,7 @@
 """Reads one page. A clean page is read once; each further reading is for a page that has shown that it needs one."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
@@ -19,6 +20,8 @@ GOOD = 88
 POOR = 65
 # In letter sizes. A till receipt is about 35 wide, and has no columns to keep apart. A letter is 70 wide.
 NARROW = 42
+# Tesseract takes time in step with the width of the lines, and reads narrowed letters as well as any.
+SQUEEZE = 0.8
 # For the further readings, which blur or divide.
 LARGE = 30
 # In pixels.
@@ -49,9 +52,10 @@ def recognise(image: Image.Image, languages: Languages) -> Page:
 
 def _read(sheet: Sheet, pixels: Pixels, layout: Layout, languages: Languages) -> list[Line]:
     """Read a version of the sheet, of any size. The words get their places on the sheet itself."""
-    zoom = max(pixels.shape) / max(sheet.pixels.shape)
-    dpi = sheet.letter_size * zoom / LETTER_INCHES if len(sheet.glyphs) else 300
-    return tesseract.read(pixels, languages, layout, round(min(max(dpi, 70), 2400)), zoom)
+    down, across = (own / its for own, its in zip(sheet.pixels.shape, pixels.shape, strict=True))
+    dpi = sheet.letter_size / down / LETTER_INCHES if len(sheet.glyphs) else 300
+    lines = tesseract.read(pixels, languages, layout, round(min(max(dpi, 70), 2400)))
+    return [replace(line, words=[word.scaled(across, down) for word in line.words]) for line in lines]
 
 
 def _layout(sheet: Sheet) -> Layout:
@@ -62,9 +66,18 @@ def _layout(sheet: Sheet) -> Layout:
 
 
 def _first_reading(sheet: Sheet, languages: Languages) -> list[Line]:
-    zoom = sheet.zoom_for(LEGIBLE)
+    zoom, layout = sheet.zoom_for(LEGIBLE), _layout(sheet)
+    if layout == Layout.COLUMNS and _has_detail_to_spare(sheet, zoom):
+        return _read(sheet, sheet.zoomed(zoom, SQUEEZE), layout, languages)
     # Resampling by little gains nothing, and blurs.
-    return _read(sheet, sheet.zoomed(1 if 0.9 < zoom < 1.2 else zoom), _layout(sheet), languages)
+    return _read(sheet, sheet.zoomed(1 if 0.9 < zoom < 1.2 else zoom), layout, languages)
+
+
+def _has_detail_to_spare(sheet: Sheet, zoom: float) -> bool:
+    """Not a condensed font, tiny print or the ragged letters of a black-and-white scan."""
+    _, _, widths, heights = sheet.glyphs.boxes.T
+    no_tiny_print = zoom * sheet.letter_size < 1.15 * LEGIBLE
+    return bool(zoom < 1 and no_tiny_print and np.median(widths / heights) >= 0.65 and not sheet.bilevel)
 
 
 def _other_views(pixels: Pixels, sheet: Sheet, languages: Languages) -> Iterator[Sheet]:
@@ -80,9 +93,9 @@ def _other_views(pixels: Pixels, sheet: Sheet, languages: Languages) -> Iterator
 
 
 def _best_turn(sheet: Sheet, languages: Languages) -> int:
-    piece = sheet.piece()
-    pixels = piece.zoomed(sheet.zoom_for(LEGIBLE))
-    readings = (_read(piece, np.rot90(pixels, quarters), Layout.BLOCK, languages) for quarters in range(4))
+    piece, zoom = sheet.piece(), sheet.zoom_for(LEGIBLE)
+    turns = (replace(piece, pixels=np.ascontiguousarray(np.rot90(piece.pixels, quarters))) for quarters in range(4))
+    readings = (_read(turn, turn.zoomed(zoom), Layout.BLOCK, languages) for turn in turns)
     return int(np.argmax([worth(words_of(lines)) for lines in readings]))
 
 

@@ -46,6 +46,10 @@ class Sheet:
     def letter_size(self) -> float:
         return self.glyphs.size * self.step
 
+    @property
+    def bilevel(self) -> bool:
+        return bool(np.isin(self.pixels[::16, ::16], (0, 255)).all())
+
     def turned(self, quarters: int) -> "Sheet":
         return Sheet.of(np.ascontiguousarray(np.rot90(self.pixels, quarters))) if quarters % 4 else self
 
@@ -62,11 +66,14 @@ class Sheet:
         blurred = cv2.GaussianBlur(self.pixels, (0, 0), max(1.5, 0.45 * self.letter_size))
         return straighten(cast(Pixels, cv2.normalize(blurred, blurred, 0, 255, cv2.NORM_MINMAX)))
 
-    def zoomed(self, zoom: float) -> Pixels:
-        size = [max(1, round(side * zoom)) for side in self.pixels.shape[::-1]]
+    def zoomed(self, zoom: float, squeeze: float = 1) -> Pixels:
+        height, width = self.pixels.shape
+        size = max(1, round(width * zoom * squeeze)), max(1, round(height * zoom))
         # Area averaging is several times slower, and needed only where pixels would be skipped.
-        method = cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_LINEAR if zoom > 0.55 else cv2.INTER_AREA
-        return self.pixels if zoom == 1 else cast(Pixels, cv2.resize(self.pixels, size, interpolation=method))
+        method = cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_LINEAR if zoom * squeeze > 0.5 else cv2.INTER_AREA
+        return (
+            self.pixels if zoom == squeeze == 1 else cast(Pixels, cv2.resize(self.pixels, size, interpolation=method))
+        )
 
     def zoom_for(self, letter_size: float) -> float:
         """The zoom that gives letters this size, as far as it keeps the small print legible and the picture small."""
@@ -120,8 +127,7 @@ def _evenly_lit(sheet: Sheet) -> Sheet:
     small = _reduced(sheet.pixels)[0]
     paper = _paper(small, min(_wide(small), round(2 * sheet.glyphs.size) | 1))
     darkest, lightest = np.percentile(paper[::8, ::8], (3, 90))
-    bilevel = np.isin(sheet.pixels[::16, ::16], (0, 255)).all()
-    if bilevel or darkest > 0.8 * lightest:
+    if sheet.bilevel or darkest > 0.8 * lightest:
         return sheet
     height, width = sheet.pixels.shape
     paper = cast(Pixels, cv2.resize(paper, (width, height), interpolation=cv2.INTER_LINEAR))

@@ -32,8 +32,7 @@ def version() -> str:
     return str(tesserocr.tesseract_version()).split()[1]
 
 
-def read(pixels: Pixels, languages: Languages, layout: Layout, dpi: int, zoom: float = 1) -> list[Line]:
-    """The places of words are divided by the zoom."""
+def read(pixels: Pixels, languages: Languages, layout: Layout, dpi: int) -> list[Line]:
     lines = _recognise(pixels, languages, layout, dpi)
     tally = Counter(word.language for word in words_of(lines))
     main = max(tally, key=lambda name: tally[name], default="eng")
@@ -41,8 +40,8 @@ def read(pixels: Pixels, languages: Languages, layout: Layout, dpi: int, zoom: f
 
     def final(word: Word) -> Word:
         if mend and word.language != main and word.letters > 2:
-            word = _with_accents(word, pixels, replace(languages, names=main), dpi)
-        return word.scaled(1 / zoom)
+            return _with_accents(word, pixels, replace(languages, names=main), dpi)
+        return word
 
     return [replace(line, words=list(map(final, line.words))) for line in lines]
 
