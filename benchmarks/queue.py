@@ -170,4 +170,4 @@ def costs(postgres, seed, count):
 def run(seed, quick):
     with harness.postgres() as postgres:
         yield from costs(postgres, seed, 30 if quick else 150)
-        yield from throughput(postgres, *((20_000, 200, 1) if quick else (1_000_000, 500, 3)))
+        yield from throughput(postgres, *((20_000, 200, 1) if quick else (1_000_000, 400, 5)))

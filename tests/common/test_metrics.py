@@ -21,7 +21,8 @@ def running(postgres):
         services.events.terminate()
         services.events.wait()
         services.serve("events", metrics_listen=address)
-        eventually(services.api.ready)
+        # Ingest refuses an empty file only once it and the gateway have both found events again.
+        eventually(lambda: services.api.ready() and services.api.send_file(b"").status_code == 400)
         services.metrics = lambda: scrape(address)
         yield services
 
