@@ -20,7 +20,7 @@ GOOD = 88
 POOR = 65
 # In letter sizes. A till receipt is about 35 wide, and has no columns to keep apart. A letter is 70 wide.
 NARROW = 42
-# Tesseract takes time in step with the width of the lines, and reads narrowed letters as well as any.
+# Tesseract takes time in step with the width of the lines, and on a clean scan reads narrowed letters as well.
 SQUEEZE = 0.8
 # For the further readings, which blur or divide.
 LARGE = 30
@@ -36,7 +36,7 @@ def recognise(image: Image.Image, languages: Languages) -> Page:
     if sheet.blank:
         return Page(method="blank")
     written_on = glyphs.look_like_writing(sheet.glyphs)
-    lines = _first_reading(sheet, languages)
+    lines = _first_reading(sheet, languages, clean=sheet.pixels is pixels)
     others = _other_views(pixels, sheet, languages)
     while confidence(words_of(lines)) < POOR and (other := next(others, None)):
         other_lines = _first_reading(other, languages)
@@ -65,9 +65,9 @@ def _layout(sheet: Sheet) -> Layout:
     return Layout.BLOCK if right - left < NARROW * sheet.glyphs.size else Layout.COLUMNS
 
 
-def _first_reading(sheet: Sheet, languages: Languages) -> list[Line]:
+def _first_reading(sheet: Sheet, languages: Languages, clean: bool = False) -> list[Line]:
     zoom, layout = sheet.zoom_for(LEGIBLE), _layout(sheet)
-    if layout == Layout.COLUMNS and _has_detail_to_spare(sheet, zoom):
+    if clean and layout == Layout.COLUMNS and _has_detail_to_spare(sheet, zoom):
         return _read(sheet, sheet.zoomed(zoom, SQUEEZE), layout, languages)
     # Resampling by little gains nothing, and blurs.
     return _read(sheet, sheet.zoomed(1 if 0.9 < zoom < 1.2 else zoom), layout, languages)
