@@ -59,6 +59,8 @@ for file in "${requirements[@]}"; do
     wanted=$({ pwd; cat pyproject.toml "$file"; } | cksum)
     [ "$(cat ".venv/$file.installed" 2>/dev/null)" = "$wanted" ] && continue
     echo "Installing the Python packages of $file"
-    .venv/bin/uv pip install --quiet --python .venv/bin/python --requirement "$file" --editable .
+    # Compiling now saves time and memory at the first start, and at every start where Python may not write bytecode.
+    .venv/bin/uv pip install --quiet --compile-bytecode --python .venv/bin/python --requirement "$file" --editable .
     echo "$wanted" >".venv/$file.installed"
 done
+.venv/bin/python -m compileall -q protos services

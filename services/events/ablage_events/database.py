@@ -14,8 +14,13 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 # Any number, the same in every replica.
 MIGRATION_LOCK = 0xAB1A6E
 
-# The time-out frees the rows that a frozen replica has locked.
-SESSION = "SET timezone = 'UTC'; SET jit = off; SET idle_in_transaction_session_timeout = '60s'"
+# The first time-out frees the rows that a frozen replica has locked. The second gives back the memory of connections
+# that only a burst needed; the pool replaces each connection before it could have been idle that long.
+SESSION = """
+    SET timezone = 'UTC'; SET jit = off;
+    SET idle_in_transaction_session_timeout = '60s'; SET idle_session_timeout = '75s'
+"""
+RECYCLE_SECONDS = 60
 
 
 def connect(settings: DatabaseSettings) -> Engine:
@@ -24,6 +29,7 @@ def connect(settings: DatabaseSettings) -> Engine:
         pool_size=settings.database_connections,
         max_overflow=0,
         pool_use_lifo=True,
+        pool_recycle=RECYCLE_SECONDS,
         connect_args={"connect_timeout": 10, "client_encoding": "utf8"},
         # Parameters hold documents' text, and errors reach the log.
         hide_parameters=True,

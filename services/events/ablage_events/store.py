@@ -32,6 +32,11 @@ CLOCK = select(func.clock_timestamp())
 # A writer reads the clock no earlier than this statement, which `cutoff` relies on.
 _LOCK = _STATE.add_columns(func.clock_timestamp()).with_for_update()
 _TEXT = select(texts.c.text).where(texts.c.document_id == bindparam("id"))
+_WRITE_ENVELOPE, _write_payload = (
+    table.insert().values({column: bindparam(f"new_{column.name}") for column in table.c})
+    for table in (events, payloads)
+)
+_WRITE_RECORD = _write_payload.add_cte(_WRITE_ENVELOPE.cte())
 _new_text = insert(texts)
 _WRITE_TEXT = _new_text.on_conflict_do_update(index_elements=["document_id"], set_={"text": _new_text.excluded.text})
 
@@ -124,10 +129,8 @@ def read_records(connection: Connection, document_id: str, after_seq: int = 0) -
 
 
 def write_record(connection: Connection, record: Record, lease_token: str | None = None) -> None:
-    row = {name: getattr(record, name) for name in Record.__slots__} | {"lease_token": lease_token}
-    connection.execute(events.insert(), {name: row[name] for name in events.c.keys()})  # noqa: SIM118
-    if record.payload is not None:
-        connection.execute(payloads.insert(), {name: row[name] for name in payloads.c.keys()})  # noqa: SIM118
+    row = {f"new_{name}": getattr(record, name) for name in Record.__slots__} | {"new_lease_token": lease_token}
+    connection.execute(_WRITE_ENVELOPE if record.payload is None else _WRITE_RECORD, row)
 
 
 def write_text(connection: Connection, document_id: str, text: str) -> None:
