@@ -9,7 +9,8 @@ debian=(postgresql poppler-utils poppler-data tesseract-ocr tesseract-ocr-deu te
 homebrew=(postgresql@17 poppler tesseract tesseract-lang python@3.13)
 requirements=(requirements.txt)
 if [ "${1:-}" = --dev ]; then
-    debian+=(chromium dovecot-imapd fonts-liberation git openssl)
+    debian+=(dovecot-imapd fonts-liberation git openssl)
+    command -v chromium >/dev/null || debian+=(chromium)
     # kubectl renders the manifests. Ubuntu has no package of it, and their tests are skipped where it is missing.
     if ! command -v kubectl >/dev/null && grep -qsx ID=debian /etc/os-release; then
         if grep -q bookworm /etc/os-release; then debian+=(kubernetes-client); else debian+=(kubectl); fi
@@ -32,6 +33,11 @@ if command -v apt-get >/dev/null; then
         fi
         "${as_root[@]}" apt-get update -qq
         "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${missing[@]}"
+        # Debian starts dovecot on every interface. The tests start their own, on loopback.
+        if [[ " ${missing[*]} " == *" dovecot-imapd "* ]] && command -v systemctl >/dev/null; then
+            "${as_root[@]}" systemctl disable dovecot
+            [ ! -d /run/systemd/system ] || "${as_root[@]}" systemctl stop dovecot
+        fi
     fi
 elif command -v brew >/dev/null; then
     for package in "${homebrew[@]}"; do

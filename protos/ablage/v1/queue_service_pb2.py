@@ -26,7 +26,7 @@ from ablage.v1 import document_pb2 as ablage_dot_v1_dot_document__pb2
 from google.protobuf import any_pb2 as google_dot_protobuf_dot_any__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x61\x62lage/v1/queue_service.proto\x12\tablage.v1\x1a\x18\x61\x62lage/v1/document.proto\x1a\x19google/protobuf/any.proto\"+\n\x05Lease\x12\x13\n\x0b\x64ocument_id\x18\x01 \x01(\t\x12\r\n\x05token\x18\x02 \x01(\t\"\x97\x01\n\x03Job\x12\x1f\n\x05lease\x18\x01 \x01(\x0b\x32\x10.ablage.v1.Lease\x12\x15\n\rlease_seconds\x18\x02 \x01(\x01\x12\r\n\x05stage\x18\x03 \x01(\t\x12\x0f\n\x07\x61ttempt\x18\x04 \x01(\x05\x12%\n\x08\x64ocument\x18\x05 \x01(\x0b\x32\x13.ablage.v1.Document\x12\x11\n\tocr_pages\x18\x06 \x03(\x05\"4\n\x0c\x43laimRequest\x12\x0e\n\x06stages\x18\x01 \x03(\t\x12\x14\n\x0cwait_seconds\x18\x02 \x01(\x01\",\n\rClaimResponse\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.ablage.v1.Job\"/\n\x0cRenewRequest\x12\x1f\n\x05lease\x18\x01 \x01(\x0b\x32\x10.ablage.v1.Lease\"\x0f\n\rRenewResponse\"g\n\x0f\x43ompleteRequest\x12\x1f\n\x05lease\x18\x01 \x01(\x0b\x32\x10.ablage.v1.Lease\x12%\n\x07payload\x18\x02 \x01(\x0b\x32\x14.google.protobuf.Any\x12\x0c\n\x04text\x18\x03 \x01(\t\"\x12\n\x10\x43ompleteResponse\"}\n\x0b\x46\x61ilRequest\x12\x1f\n\x05lease\x18\x01 \x01(\x0b\x32\x10.ablage.v1.Lease\x12\r\n\x05\x65rror\x18\x02 \x01(\t\x12\x11\n\tretryable\x18\x03 \x01(\x08\x12\x1b\n\x13retry_after_seconds\x18\x04 \x01(\x01\x12\x0e\n\x06outage\x18\x05 \x01(\x08\"\x0e\n\x0c\x46\x61ilResponse\"1\n\x0eReleaseRequest\x12\x1f\n\x05lease\x18\x01 \x01(\x0b\x32\x10.ablage.v1.Lease\"\x11\n\x0fReleaseResponse2\xc6\x02\n\x0cQueueService\x12:\n\x05\x43laim\x12\x17.ablage.v1.ClaimRequest\x1a\x18.ablage.v1.ClaimResponse\x12:\n\x05Renew\x12\x17.ablage.v1.RenewRequest\x1a\x18.ablage.v1.RenewResponse\x12\x43\n\x08\x43omplete\x12\x1a.ablage.v1.CompleteRequest\x1a\x1b.ablage.v1.CompleteResponse\x12\x37\n\x04\x46\x61il\x12\x16.ablage.v1.FailRequest\x1a\x17.ablage.v1.FailResponse\x12@\n\x07Release\x12\x19.ablage.v1.ReleaseRequest\x1a\x1a.ablage.v1.ReleaseResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x61\x62lage/v1/queue_service.proto\x12\tablage.v1\x1a\x18\x61\x62lage/v1/document.proto\x1a\x19google/protobuf/any.proto\"+\n\x05Lease\x12\x13\n\x0b\x64ocument_id\x18\x01 \x01(\t\x12\r\n\x05token\x18\x02 \x01(\t\"\x97\x01\n\x03Job\x12\x1f\n\x05lease\x18\x01 \x01(\x0b\x32\x10.ablage.v1.Lease\x12\x15\n\rlease_seconds\x18\x02 \x01(\x01\x12\r\n\x05stage\x18\x03 \x01(\t\x12\x0f\n\x07\x61ttempt\x18\x04 \x01(\x05\x12%\n\x08\x64ocument\x18\x05 \x01(\x0b\x32\x13.ablage.v1.Document\x12\x11\n\tocr_pages\x18\x06 \x03(\x05\"4\n\x0c\x43laimRequest\x12\x0e\n\x06stages\x18\x01 \x03(\t\x12\x14\n\x0cwait_seconds\x18\x02 \x01(\x01\",\n\rClaimResponse\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.ablage.v1.Job\"/\n\x0cRenewRequest\x12\x1f\n\x05lease\x18\x01 \x01(\x0b\x32\x10.ablage.v1.Lease\"\x0f\n\rRenewResponse\"{\n\x0f\x43ompleteRequest\x12\x1f\n\x05lease\x18\x01 \x01(\x0b\x32\x10.ablage.v1.Lease\x12%\n\x07payload\x18\x02 \x01(\x0b\x32\x14.google.protobuf.Any\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x12\n\nthen_claim\x18\x04 \x03(\t\"/\n\x10\x43ompleteResponse\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.ablage.v1.Job\"}\n\x0b\x46\x61ilRequest\x12\x1f\n\x05lease\x18\x01 \x01(\x0b\x32\x10.ablage.v1.Lease\x12\r\n\x05\x65rror\x18\x02 \x01(\t\x12\x11\n\tretryable\x18\x03 \x01(\x08\x12\x1b\n\x13retry_after_seconds\x18\x04 \x01(\x01\x12\x0e\n\x06outage\x18\x05 \x01(\x08\"\x0e\n\x0c\x46\x61ilResponse\"1\n\x0eReleaseRequest\x12\x1f\n\x05lease\x18\x01 \x01(\x0b\x32\x10.ablage.v1.Lease\"\x11\n\x0fReleaseResponse2\xc6\x02\n\x0cQueueService\x12:\n\x05\x43laim\x12\x17.ablage.v1.ClaimRequest\x1a\x18.ablage.v1.ClaimResponse\x12:\n\x05Renew\x12\x17.ablage.v1.RenewRequest\x1a\x18.ablage.v1.RenewResponse\x12\x43\n\x08\x43omplete\x12\x1a.ablage.v1.CompleteRequest\x1a\x1b.ablage.v1.CompleteResponse\x12\x37\n\x04\x46\x61il\x12\x16.ablage.v1.FailRequest\x1a\x17.ablage.v1.FailResponse\x12@\n\x07Release\x12\x19.ablage.v1.ReleaseRequest\x1a\x1a.ablage.v1.ReleaseResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -46,17 +46,17 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RENEWRESPONSE']._serialized_start=445
   _globals['_RENEWRESPONSE']._serialized_end=460
   _globals['_COMPLETEREQUEST']._serialized_start=462
-  _globals['_COMPLETEREQUEST']._serialized_end=565
-  _globals['_COMPLETERESPONSE']._serialized_start=567
-  _globals['_COMPLETERESPONSE']._serialized_end=585
-  _globals['_FAILREQUEST']._serialized_start=587
-  _globals['_FAILREQUEST']._serialized_end=712
-  _globals['_FAILRESPONSE']._serialized_start=714
-  _globals['_FAILRESPONSE']._serialized_end=728
-  _globals['_RELEASEREQUEST']._serialized_start=730
-  _globals['_RELEASEREQUEST']._serialized_end=779
-  _globals['_RELEASERESPONSE']._serialized_start=781
-  _globals['_RELEASERESPONSE']._serialized_end=798
-  _globals['_QUEUESERVICE']._serialized_start=801
-  _globals['_QUEUESERVICE']._serialized_end=1127
+  _globals['_COMPLETEREQUEST']._serialized_end=585
+  _globals['_COMPLETERESPONSE']._serialized_start=587
+  _globals['_COMPLETERESPONSE']._serialized_end=634
+  _globals['_FAILREQUEST']._serialized_start=636
+  _globals['_FAILREQUEST']._serialized_end=761
+  _globals['_FAILRESPONSE']._serialized_start=763
+  _globals['_FAILRESPONSE']._serialized_end=777
+  _globals['_RELEASEREQUEST']._serialized_start=779
+  _globals['_RELEASEREQUEST']._serialized_end=828
+  _globals['_RELEASERESPONSE']._serialized_start=830
+  _globals['_RELEASERESPONSE']._serialized_end=847
+  _globals['_QUEUESERVICE']._serialized_start=850
+  _globals['_QUEUESERVICE']._serialized_end=1176
 # @@protoc_insertion_point(module_scope)

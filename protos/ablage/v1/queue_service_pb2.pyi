@@ -173,6 +173,7 @@ class CompleteRequest(_message.Message):
     LEASE_FIELD_NUMBER: _builtins.int
     PAYLOAD_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
+    THEN_CLAIM_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """For "extract" and "ocr": the whole text, with pages separated by form feeds."""
     @_builtins.property
@@ -181,16 +182,21 @@ class CompleteRequest(_message.Message):
     def payload(self) -> _any_pb2.Any:
         """The event that ends the job's stage."""
 
+    @_builtins.property
+    def then_claim(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Stages of which to claim a job in the same call, without waiting for one."""
+
     def __init__(
         self,
         *,
         lease: Global___Lease | None = ...,
         payload: _any_pb2.Any | None = ...,
         text: _builtins.str = ...,
+        then_claim: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["lease", b"lease", "payload", b"payload"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["lease", b"lease", "payload", b"payload", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["lease", b"lease", "payload", b"payload", "text", b"text", "then_claim", b"then_claim"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -200,12 +206,17 @@ Global___CompleteRequest: _TypeAlias = CompleteRequest  # noqa: Y015
 class CompleteResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    JOB_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def job(self) -> Global___Job: ...
     def __init__(
         self,
+        *,
+        job: Global___Job | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["job", b"job"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["job", b"job"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

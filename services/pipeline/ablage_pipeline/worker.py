@@ -60,19 +60,25 @@ class Worker:
                     self._stopping.wait(PAUSE_SECONDS if _is_outage(error) else 5)
                     job = pb.Job()
                 if job.stage:
-                    pool.submit(self._handle, job, stages[job.stage]).add_done_callback(lambda _: free.release())
+                    pool.submit(self._work_on, job, stages).add_done_callback(lambda _: free.release())
                 else:
                     free.release()
 
-    def _handle(self, job: pb.Job, stage: Stage) -> None:
-        started = time.monotonic()
+    def _work_on(self, job: pb.Job, stages: Mapping[str, Stage]) -> None:
+        """While there is a backlog, each completed job brings the next."""
+        while isinstance(answer := self._handle(job, stages), pb.CompleteResponse) and answer.HasField("job"):
+            job = answer.job
+
+    def _handle(self, job: pb.Job, stages: Mapping[str, Stage]) -> object:
+        """Gives the queue's answer to the report, if there was one."""
+        started, answer = time.monotonic(), None
         with (
             context.within(context.Context(actor="system:worker", document_id=job.document.id)),
             self.leases.keep(job) as withdrawn,
         ):
             try:
                 try:
-                    self._deliver(job, self._run(job, stage, withdrawn))
+                    answer = self._deliver(job, self._run(job, stages, withdrawn))
                 except grpc.RpcError as error:
                     if _code(error) != grpc.StatusCode.INVALID_ARGUMENT:
                         raise
@@ -81,8 +87,9 @@ class Worker:
                 log.info("The outcome of %s was not recorded: %s", job.stage, explain(error))
             else:
                 log.info("Ran %s in %.3f s", job.stage, time.monotonic() - started)
+        return answer
 
-    def _run(self, job: pb.Job, stage: Stage, withdrawn: threading.Event) -> Report:
+    def _run(self, job: pb.Job, stages: Mapping[str, Stage], withdrawn: threading.Event) -> Report:
         release = partial(self._queue.Release, pb.ReleaseRequest(lease=job.lease))
         if self._stopping.is_set():
             return release
@@ -91,8 +98,8 @@ class Worker:
                 tempfile.TemporaryDirectory(dir=self._folder, ignore_cleanup_errors=True) as folder,
                 STAGE_SECONDS.timing(job.stage),
             ):
-                outcome = stage(Work(job, self._archive, Path(folder), withdrawn))
-            done = pb.CompleteRequest(lease=job.lease, text=outcome.text)
+                outcome = stages[job.stage](Work(job, self._archive, Path(folder), withdrawn))
+            done = pb.CompleteRequest(lease=job.lease, text=outcome.text, then_claim=stages)
             done.payload.Pack(outcome.payload)
             return partial(self._queue.Complete, done)
         except Exception as error:
@@ -123,13 +130,12 @@ class Worker:
         )
         return partial(self._queue.Fail, failed)
 
-    def _deliver(self, job: pb.Job, report: Report) -> None:
+    def _deliver(self, job: pb.Job, report: Report) -> object:
         """Reports are safe to repeat, so one outlasts a restart of events. After a lease's length it is too late."""
         deadline = time.monotonic() + job.lease_seconds
         while True:
             try:
-                report()
-                return
+                return report()
             except grpc.RpcError as error:
                 if not _is_outage(error) or time.monotonic() > deadline:
                     raise

@@ -1,5 +1,6 @@
 import threading
 import time
+from collections.abc import Sequence
 
 from grpc import ServicerContext
 
@@ -21,9 +22,7 @@ class QueueService:
         self._stopping = stopping
 
     def Claim(self, request: pb.ClaimRequest, call: ServicerContext) -> pb.ClaimResponse:
-        stages = list(request.stages)
-        if not stages or not set(stages) <= set(STAGES):
-            raise Invalid(f"Name the stages to claim, out of: {', '.join(STAGES)}.")
+        stages = _known(request.stages)
         deadline = time.monotonic() + min(MAX_WAIT_SECONDS, request.wait_seconds)
         with self._wakeups.listen(stages) as woken:
             while call.is_active() and not self._stopping.is_set():
@@ -39,8 +38,9 @@ class QueueService:
         return pb.RenewResponse()
 
     def Complete(self, request: pb.CompleteRequest, call: ServicerContext) -> pb.CompleteResponse:
+        stages = _known(request.then_claim) if request.then_claim else None
         self._queue.complete(request.lease, chain.unpack(request.payload), request.text)
-        return pb.CompleteResponse()
+        return pb.CompleteResponse(job=self._queue.claim(stages) if stages and call.is_active() else None)
 
     def Fail(self, request: pb.FailRequest, call: ServicerContext) -> pb.FailResponse:
         error = request.error or "The worker gave no reason."
@@ -50,3 +50,9 @@ class QueueService:
     def Release(self, request: pb.ReleaseRequest, call: ServicerContext) -> pb.ReleaseResponse:
         self._queue.release(request.lease)
         return pb.ReleaseResponse()
+
+
+def _known(stages: Sequence[str]) -> list[str]:
+    if not stages or not set(stages) <= set(STAGES):
+        raise Invalid(f"Name the stages to claim, out of: {', '.join(STAGES)}.")
+    return list(stages)
