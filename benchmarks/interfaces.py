@@ -35,6 +35,8 @@ def features(api, web, fresh):
     rest, page = f"/v1/documents/{id}", f"/documents/{id}"
     csrf = re.search(r'name="csrf" value="([^"]+)"', web.get(page).text)[1]
 
+    uploaded = []
+
     def get(client, path):
         return lambda: client.get(path).raise_for_status()
 
@@ -86,6 +88,23 @@ def features(api, web, fresh):
             "REST": lambda: api.patch(rest, json={"title": "Alt"}).raise_for_status(),
             "gRPC": lambda: documents.UpdateDocument(correction),
         },
+        "Preview": {
+            "REST": get(api, f"{rest}/preview"),
+            "gRPC": lambda: list(files.Download(DownloadRequest(id=id, preview=True))),
+            "web": get(web, f"{page}/preview"),
+        },
+        "Reprocess": {
+            "REST": lambda: api.post(f"{rest}/reprocess").raise_for_status(),
+            "gRPC": lambda: documents.ReprocessDocument(d.ReprocessDocumentRequest(id=id)),
+            "CLI": cli("reprocess", id),
+        },
+        "Trash and take back": {
+            "REST": lambda: (api.delete(rest).raise_for_status(), api.post(f"{rest}/restore").raise_for_status()),
+            "gRPC": lambda: (
+                documents.TrashDocument(d.TrashDocumentRequest(id=id)),
+                documents.RestoreDocument(d.RestoreDocumentRequest(id=id)),
+            ),
+        },
         "Tags": {
             "REST": get(api, "/v1/tags"),
             "gRPC": lambda: LabelServiceStub(events).ListTags(ListTagsRequest()),
@@ -98,11 +117,12 @@ def features(api, web, fresh):
             "web": get(web, "/attention"),
         },
         "Upload": {
-            "REST": lambda: api.upload(fresh().read_bytes()),
+            "REST": lambda: uploaded.append(api.upload(fresh().read_bytes())),
             "gRPC": upload_by_grpc,
             "CLI": lambda: cli("add", fresh())(),
             "web": upload_by_web,
         },
+        "Purge": {"REST": lambda: api.post(f"/v1/documents/{uploaded.pop()}/purge").raise_for_status()},
     }
 
 

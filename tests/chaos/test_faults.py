@@ -90,6 +90,17 @@ def test_an_upload_that_finds_no_room_is_refused_cleanly_and_works_later(running
     running.api.delete(f"/v1/documents/{running.api.upload(content)}").raise_for_status()
 
 
+def test_storage_that_fails_is_recorded_and_waited_for(running):
+    document_id = running.api.upload(paper.text_pdf("Dieser Brief wartet auf den Speicher"))
+    away = (running.folder / "files").rename(running.folder / "away")
+    worker = running.work("extract")
+    eventually(lambda: len(running.api.payloads(document_id, "ProcessingFailed")) > 3)
+    away.rename(running.folder / "files")
+    assert running.api.settled(document_id)["status"] == "filed"
+    assert "Storage is not available" in running.api.payloads(document_id, "ProcessingFailed")[0]["error"]
+    stop(worker)
+
+
 def test_a_workers_full_disk_never_fails_the_document(running, tmp_path):
     full, stopping = threading.Event(), threading.Event()
     full.set()

@@ -185,8 +185,9 @@ def test_a_file_that_is_here_already_gets_its_values_but_keeps_a_persons(move, a
     document = move(export)[key]
     assert (document["title"], document["tags"], document["doc_date"]) == ("Meins", ["hier", "dort"], "2024-03-15")
     assert "title 'Deins'" in document["remarks"][1]
-    move(export)
-    assert api.event_types(id).count("DocumentCorrected") == 2
+    api.patch(f"/v1/documents/{id}", json={"tags": ["hier"]}).raise_for_status()
+    assert move(export)[key]["tags"] == ["hier"]
+    assert api.event_types(id).count("DocumentCorrected") == 3
 
 
 def test_a_second_run_leaves_later_corrections_alone(move, api):

@@ -1,3 +1,4 @@
+import os
 import signal
 import socket
 import subprocess
@@ -62,11 +63,23 @@ def test_it_starts_again_after_sigkill_with_all_that_it_acknowledged(tmp_path):
         uploads = {api.upload(content): content for content in (letter() for _ in range(10))}
         started = descendants(api.process)
         api.process.kill()
-    with harness.up(tmp_path, lease_seconds=3, backoff_seconds=0.05) as api:
+    with harness.up(tmp_path, lease_seconds=3, backoff_seconds=0.05, PGPORT=1) as api:
         for document_id, content in uploads.items():
             assert api.settled(document_id)["status"] == "filed"
             assert api.get(f"/v1/documents/{document_id}/original").content == content
     assert all_gone(started)
+
+
+def test_a_revoked_token_is_not_announced_and_a_stale_lock_is_no_hindrance(tmp_path):
+    with harness.up(tmp_path) as api:
+        api.post("/v1/tokens", json={"name": "anna", "scope": "admin"}).raise_for_status()
+        api.delete("/v1/tokens/admin").raise_for_status()
+    (tmp_path / "postgres/postmaster.pid").write_text(f"{os.getpid()}\n")
+    command, env = [*ABLAGE, "up", "--port", "0"], harness.environment(token=harness.TOKEN, data_dir=tmp_path)
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
+        printed = "".join(process.stdout.readline() for _ in range(5))
+        process.terminate()
+    assert "revoked" in printed and harness.TOKEN not in printed
 
 
 def test_workers_and_the_gateway_get_no_database_or_storage_settings(archive):

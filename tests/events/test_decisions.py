@@ -36,7 +36,7 @@ def test_a_longer_wait_that_a_server_asks_for_is_kept():
 
 
 def test_a_document_is_never_given_up_for_an_outage():
-    assert wait_after(10_000, failure=Failure("Disk full.", retryable=True, outage=True)) == 3600
+    assert wait_after(10_000, failure=Failure("Disk full.", retryable=True, outage=True)) == 120
 
 
 def test_a_failure_that_cannot_pass_is_not_retried():

@@ -75,13 +75,29 @@ def test_half_a_file_waits_for_the_rest(watch, api, tmp_path):
     assert holding(api, letter) and not holding(api, half)
 
 
-def test_a_tiff_that_is_whole_after_each_page_waits_out_the_scanners_pause(watch, api, tmp_path):
+@pytest.mark.parametrize("scan", [paper.tiff_file, paper.scan_pdf])
+def test_a_scan_that_is_whole_after_each_page_waits_out_the_scanners_pause(watch, api, tmp_path, scan):
     watcher = watch()
-    first = drop(tmp_path / "scan.tif", paper.tiff_file("one"))
+    first = drop(tmp_path / "scan", scan("one"))
     watcher.after(35)
-    both = drop(tmp_path / "scan.tif", paper.tiff_file("one", "two"))
+    both = drop(tmp_path / "scan", scan("one", "two"))
     watcher.after(40)
     assert holding(api, both) and not holding(api, first)
+
+
+def test_a_file_that_may_not_be_read_stays_and_is_a_fault(watch, tmp_path, monkeypatch):
+    drop(tmp_path / "private.pdf")
+    real_open = os.open
+
+    def guarded(name, *arguments, **options):
+        # Root could read it whatever its mode.
+        if name == "private.pdf":
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return real_open(name, *arguments, **options)
+
+    monkeypatch.setattr(os, "open", guarded)
+    status = watch().after(1000).check()
+    assert not status["ok"] and "Permission denied" in status["detail"] and left(tmp_path) == ["private.pdf"]
 
 
 def test_a_file_that_stays_broken_is_set_aside_with_its_reason(watch, api, tmp_path):

@@ -113,6 +113,12 @@ def test_a_client_that_drops_in_mid_upload_leaves_nothing(running):
     assert contents(running) == before
 
 
+def test_an_empty_folder_in_the_place_of_the_storage_is_not_written_to(running, tmp_path):
+    running.api.upload(note())
+    assert running.serve("ingest", storage_url=tmp_path, listen=f"unix:{running.folder}/other").wait(60) == 78
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_file_that_a_crash_left_without_its_event_is_swept_and_no_other(running):
     orphan, unknown = (running.folder / f"files/originals/aa/aa{str(uuid.uuid4())[2:]}/a.pdf" for _ in range(2))
     for path in (orphan, unknown):

@@ -4,10 +4,22 @@ from pathlib import Path
 from typing import Any
 
 import psycopg
-from sqlalchemy import Engine, create_engine, event, func, inspect, make_url, select, text
+from sqlalchemy import (
+    Engine,
+    PoolProxiedConnection,
+    QueuePool,
+    create_engine,
+    event,
+    exc,
+    func,
+    inspect,
+    make_url,
+    select,
+    text,
+)
 from sqlalchemy.engine import ExceptionContext
 
-from ablage_common.errors import CannotStart, Unavailable
+from ablage_common.errors import Busy, CannotStart, Unavailable
 from ablage_events.settings import DatabaseSettings
 
 MIGRATIONS = Path(__file__).with_name("migrations")
@@ -23,9 +35,18 @@ SESSION = """
 RECYCLE_SECONDS = 60
 
 
+class _Pool(QueuePool):
+    def connect(self) -> PoolProxiedConnection:
+        try:
+            return super().connect()
+        except exc.TimeoutError:
+            raise Busy("All connections to the database are in use. Try again shortly.") from None
+
+
 def connect(settings: DatabaseSettings) -> Engine:
     engine = create_engine(
         make_url(settings.database_url.get_secret_value()).set(drivername="postgresql+psycopg"),
+        poolclass=_Pool,
         pool_size=settings.database_connections,
         max_overflow=0,
         pool_use_lifo=True,

@@ -25,6 +25,8 @@ ENDS_STAGE: dict[type[Message], str] = {
 IMPORTED = e.EnrichmentSkipped(reason="The document was imported with its description.")
 
 MAX_BACKOFF_SECONDS = 3600
+# Once a disk has room again, its documents should not wait for an hour.
+MAX_OUTAGE_BACKOFF_SECONDS = 120
 # Each wait is up to a quarter longer, so that documents which failed together do not come back together, and
 # each wait is still longer than the one before.
 JITTER = 0.25
@@ -91,7 +93,8 @@ def after_failure(state: State, failure: Failure, policy: RetryPolicy, now: date
     failed = e.ProcessingFailed(stage=stage, retryable=failure.retryable, attempt=attempt, error=error)
     if failure.retryable and (attempt < policy.max_attempts or failure.outage):
         backoff = policy.backoff_seconds * 2 ** min(attempt - 1, 30)
-        seconds = min(max(backoff, failure.retry_after_seconds), MAX_BACKOFF_SECONDS) * (1 + JITTER * chance)
+        longest = MAX_OUTAGE_BACKOFF_SECONDS if failure.outage else MAX_BACKOFF_SECONDS
+        seconds = min(max(backoff, failure.retry_after_seconds), longest) * (1 + JITTER * chance)
         failed.retry_at.FromDatetime(now + timedelta(seconds=seconds))
     elif stage == "enrich":
         # The LLM is optional, so the document goes on without it.

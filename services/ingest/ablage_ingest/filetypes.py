@@ -65,7 +65,7 @@ def _office_type(file: IO[bytes]) -> str:
                 return DOCX
             if "mimetype" in names and package.open("mimetype").read(100).strip() == ODT.encode():
                 return ODT
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, ValueError, EOFError):
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, ValueError, EOFError, OSError):
         raise _unsupported("This is a damaged or incomplete ZIP or Office file") from None
     raise _unsupported("This is a ZIP archive, a spreadsheet or a presentation")
 

@@ -139,7 +139,7 @@ class Intake:
 
     def _mend(self, document: Document, spooled: Spooled) -> bool:
         """The sender may delete its copy on our answer, so ours must be whole. True if it was not."""
-        with suppress(NotFound):
+        with suppress(NotFound, Unavailable):
             if self.storage.sha256(document.path) == document.sha256:
                 return False
         self.storage.put(document.path, spooled.file)

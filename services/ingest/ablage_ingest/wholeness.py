@@ -69,7 +69,9 @@ def _pdf(data: Bytes) -> Wholeness:
     # Readers forgive a wrong pointer and a tail, so finished files have them too.
     places = (int(pointer[1]), start + int(pointer[1])) if pointer else ()
     points_right = any(re.match(rb"\s*(xref|\d+\s+\d+\s+obj)", data[place : place + 64]) for place in places)
-    return WHOLE if points_right and not tail.strip() else UNSURE
+    # Some scanners finish the file after each page and then extend it. Their pages are always pictures.
+    scanned = re.search(rb"/Subtype\s*/Image", data)
+    return WHOLE if points_right and not tail.strip() and not scanned else UNSURE
 
 
 def _jpeg(data: Bytes) -> Wholeness:

@@ -16,7 +16,7 @@ import grpc
 from ablage.v1 import queue_service_pb2 as pb
 from ablage.v1.queue_service_pb2_grpc import QueueServiceStub
 from ablage_common import context
-from ablage_common.errors import explain
+from ablage_common.errors import HTTP_STATUS, explain
 from ablage_common.metrics import Histogram
 from ablage_pipeline.archive import Archive
 from ablage_pipeline.leases import Leases
@@ -105,7 +105,7 @@ class Worker:
         except Exception as error:
             if isinstance(error, Withdrawn) or withdrawn.is_set() or self._stopping.is_set():
                 return release
-            if _is_outage(error):
+            if _is_outage(error) and not _is_stated(error):
                 # Another service is away, which is no fault of the document and costs it no attempt.
                 self._stopping.wait(PAUSE_SECONDS)
                 return release
@@ -117,7 +117,8 @@ class Worker:
         if isinstance(error, OSError) and error.errno in FULL_DISK:
             return self._failure(job, "The worker's disk is full. Free some space.", retryable=True, outage=True)
         if isinstance(error, grpc.RpcError):
-            return self._failure(job, explain(error), retryable=_code(error) != grpc.StatusCode.NOT_FOUND)
+            missing = _code(error) == grpc.StatusCode.NOT_FOUND
+            return self._failure(job, explain(error), retryable=not missing, outage=_is_outage(error))
         # The message of an unknown error could quote the document, so only its type and place are told.
         kind = type(error).__name__
         log.error("%s in %s:\n%s", kind, job.stage, "".join(traceback.format_tb(error.__traceback__)))
@@ -148,3 +149,8 @@ def _code(error: Exception) -> grpc.StatusCode | None:
 
 def _is_outage(error: Exception) -> bool:
     return _code(error) in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.RESOURCE_EXHAUSTED, grpc.StatusCode.CANCELLED)
+
+
+def _is_stated(error: Exception) -> bool:
+    """A service has answered that it cannot, as when storage fails. That may last, so it is recorded and backed off."""
+    return isinstance(error, grpc.Call) and HTTP_STATUS in dict(error.trailing_metadata() or ())

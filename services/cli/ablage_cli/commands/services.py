@@ -29,9 +29,11 @@ def up(
     folder = DataFolder(data_dir)
 
     def announce(url: str, token: str) -> None:
+        link = f"{url}/signin?token={quote(token, safe='')}" if token else f"{url}/signin"
+        shown = token or f"revoked; use one of your own, or for a new one delete {folder.token} and unset ABLAGE_TOKEN"
         typer.echo(
-            f"Ablage is running. Ctrl-C stops it.\n\n  Address  {url}\n  Token    {token}\n"
-            f"  Sign in  {url}/signin?token={quote(token, safe='')}\n  Data     {folder.path}\n"
+            f"Ablage is running. Ctrl-C stops it.\n\n  Address  {url}\n  Token    {shown}\n"
+            f"  Sign in  {link}\n  Data     {folder.path}\n"
         )
 
     supervisor.run(folder, host, port, announce)

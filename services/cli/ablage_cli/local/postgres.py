@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -23,6 +24,8 @@ PLACES = (
 )
 # Under the locale C, umlauts silently stop folding.
 LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
+# Without LC_ALL, PostgreSQL does not start on macOS.
+ENVIRONMENT = {"PATH": os.defpath, "LC_ALL": LOCALE}
 SETTINGS = {
     "listen_addresses": "",
     # Details and statements could quote a document. Refusals, such as of a duplicate, are not the log's business.
@@ -53,9 +56,17 @@ class PrivatePostgres:
     def start(self) -> Process:
         if not self._data.exists():
             self._create()
+        self._drop_stale_lock()
         settings = SETTINGS | {"unix_socket_directories": str(self._sockets)}
         with self.log.open("ab") as log:
             return self._run("postgres", self._data, [f"--{name}={value}" for name, value in settings.items()], log)
+
+    def _drop_stale_lock(self) -> None:
+        """After a power cut its process id can be another program's, which PostgreSQL would take for itself."""
+        lock = self._data / "postmaster.pid"
+        with suppress(FileNotFoundError, ProcessLookupError, IndexError):
+            if Path("/proc", lock.read_text().split()[0], "comm").read_text().strip() not in ("postgres", "postmaster"):
+                lock.unlink()
 
     def _create(self) -> None:
         """Under another name first, so that a crash never leaves half a cluster."""
@@ -70,9 +81,7 @@ class PrivatePostgres:
     def _run(self, program: str, data: Path, options: list[str], log: IO[bytes] | None = None) -> Process:
         command = [str(self._programs / program), *options]
         # SIGQUIT ends it at once, and is safe.
-        launch = partial(
-            spawn, orphan_signal="QUIT", cwd="/", env={"PATH": os.defpath}, stdout=subprocess.DEVNULL, stderr=log
-        )
+        launch = partial(spawn, orphan_signal="QUIT", cwd="/", env=ENVIRONMENT, stdout=subprocess.DEVNULL, stderr=log)
         if self._account is None:
             return launch([*command, "-D", str(data)])
         # The folders above the data are closed to the other account. An open descriptor leads past them.

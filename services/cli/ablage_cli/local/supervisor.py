@@ -42,7 +42,7 @@ STOP_ORDER = (("gateway", "worker"), ("ingest",), ("events",), ("postgres",))
 
 
 def run(folder: DataFolder, host: str, port: int, announce: Callable[[str, str], None]) -> None:
-    """`announce` is given the address and the admin token once the archive answers."""
+    """`announce` is given the address and the admin token, or "" if that is revoked, once the archive answers."""
     os.umask(0o077)
     stopping = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
@@ -50,7 +50,10 @@ def run(folder: DataFolder, host: str, port: int, announce: Callable[[str, str],
             signal.signal(number, lambda *_: stopping.set())
 
     with folder.occupied() as sockets, _listen(host, port) as listener:
-        token = os.environ.get("ABLAGE_TOKEN") or kept_secret(folder.token)
+        if token := os.environ.get("ABLAGE_TOKEN", "").strip():
+            # It replaces the kept one, which a later start without the variable must not bring back.
+            folder.token.unlink(missing_ok=True)
+        token = token or kept_secret(folder.token)
         children = _children(folder, sockets, listener, token)
         address = _address(listener)
         deadline, ready = time.monotonic() + START_SECONDS, False
@@ -58,9 +61,9 @@ def run(folder: DataFolder, host: str, port: int, announce: Callable[[str, str],
             while not stopping.is_set():
                 for child in children.values():
                     child.keep_running()
-                if not ready and (ready := _answers(address)):
+                if not ready and (ready := _status(address, "/readyz") == 200):
                     folder.url.write_text(f"http://{address}\n")
-                    announce(f"http://{address}", token)
+                    announce(f"http://{address}", "" if _status(address, "/v1/caller", token) == 401 else token)
                 if not ready and time.monotonic() > deadline:
                     raise Problem(f"The archive did not start within {START_SECONDS} seconds. See the lines above.")
                 stopping.wait(WATCH_SECONDS if ready else 0.05)
@@ -84,6 +87,9 @@ def _children(folder: DataFolder, sockets: Path, listener: socket.socket, token:
         "TMPDIR": str(folder.temp),
     }
     postgres = None if "ABLAGE_DATABASE_URL" in given else PrivatePostgres(folder.postgres, sockets)
+    if postgres:
+        # PGPORT and its like are meant for the user's own server.
+        given = {name: value for name, value in given.items() if not name.startswith("PG")}
     variables = defaults | given | wiring | ({"ABLAGE_DATABASE_URL": postgres.url()} if postgres else {})
 
     children = {}
@@ -116,10 +122,10 @@ def _address(listener: socket.socket) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
-def _answers(address: str) -> bool:
+def _status(address: str, path: str, token: str = "") -> int | None:
     with closing(http.client.HTTPConnection(address, timeout=0.5)) as connection:
         try:
-            connection.request("GET", "/readyz")
-            return connection.getresponse().status == 200
+            connection.request("GET", path, headers={"Authorization": f"Bearer {token}".encode()})
+            return connection.getresponse().status
         except (OSError, http.client.HTTPException):
-            return False
+            return None

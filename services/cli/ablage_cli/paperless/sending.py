@@ -30,6 +30,10 @@ class Unfit(Exception):
     """This document cannot be imported, but others can."""
 
 
+# Marks a document that came in another way as having been given its values, so that a second run leaves it alone.
+NUMBERS = "Number in paperless-ngx"
+
+
 @dataclass
 class Outcome:
     # In paperless-ngx.
@@ -78,17 +82,22 @@ def _upload(client: Client, file: IO[bytes], filename: str, entry: Entry, text: 
     outcome.id, outcome.result = document["id"], "new" if new else "present"
     # What an earlier run has brought may have been corrected since, and is left alone.
     if not new and any(document["source"][name] != source[name] for name in source):
-        outcome.remarks += _complete(client, document, entry)
+        outcome.remarks += _complete(client, document, entry, source["reference"])
 
 
-def _complete(client: Client, document: Json, entry: Entry) -> Iterator[str]:
+def _complete(client: Client, document: Json, entry: Entry, number: str) -> Iterator[str]:
     """Give the values to a file that came in another way. What a person has set here stays."""
     origins = document["origins"]
-    own = {name: document[name] for name in entry.values if origins.get(name) == "person" and document[name]}
+    if number in (numbers := document["custom_values"].get(NUMBERS, "").split()):
+        return
+    own = {name: document[name] for name in entry.values if origins.get(name) == "person"}
     if "tags" in entry.values and document["tags"]:
         own["tags"] = document["tags"]
-    wanted, lost = values.merged(own, entry.values)
-    wanted, cut = values.within_limits(wanted)
+    given = {name: value for name, value in entry.values.items() if own.get(name, True)}
+    wanted, lost = values.merged({name: value for name, value in own.items() if value}, given)
+    lost += entry.values.keys() - given.keys()
+    custom = wanted.get("custom_values", document["custom_values"])
+    wanted, cut = values.within_limits(wanted | {"custom_values": custom | {NUMBERS: " ".join([*numbers, number])}})
     if changes := {n: value for n, value in wanted.items() if value != document[n] or origins.get(n) != "person"}:
         client.json("PATCH", f"/v1/documents/{document['id']}", json=changes)
         yield "Its file was here already, and has been given its values."

@@ -15,7 +15,6 @@ STOP_WORDS = frozenset(
 # "Steuer" and "Frau" have lost the e of their endings to the folding of umlauts, hence "n" and "r".
 _ENDINGS = ("e", "en", "n", "s", "es")
 _ENGLISH_ENDINGS = ("ed", "ing")
-_ADJECTIVE_ENDINGS = ("e", "em", "en", "er", "es")
 _ADJECTIVE = re.compile(r".{2,}(?:lich|ig|isch|bar|sam|haft|los|end|iv|al|ll|iert)|(?:ge|be|er|ver).{3,}t|privat|alt")
 # Few nouns take "er" in the plural. Anywhere else it makes another word: Müll and Müller, Miete and Mieter.
 _PLURAL_IN_ER = re.compile(

@@ -75,6 +75,9 @@ class Folder:
 def opened(settings: IngestSettings) -> Iterator[Folder]:
     with _explained(settings):
         trust = ssl.create_default_context(cafile=settings.imap_ca)
+        if settings.imap_ca:
+            # From Python 3.13 on, the default refuses an authority as `openssl req -x509` makes it.
+            trust.verify_flags &= ~ssl.VERIFY_X509_STRICT
         kind = MailBoxStartTls if settings.imap_starttls or settings.imap_port == 143 else MailBox
         port = settings.imap_port or (143 if settings.imap_starttls else 993)
         box = kind(settings.imap_host, port, TIMEOUT_SECONDS, ssl_context=trust)

@@ -10,5 +10,5 @@ class File(Stage):
         document = work.job.document
         sha256 = work.archive.hash_original(document.path)
         if sha256 != document.sha256:
-            raise GiveUp("The stored original is not the file that came in. Upload the file again to mend it.")
+            raise GiveUp("The stored original is not the file that came in. Upload the file again, then reprocess.")
         return Outcome(DocumentFiled(path=document.path, sha256=sha256))

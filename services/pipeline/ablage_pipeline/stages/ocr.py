@@ -38,7 +38,9 @@ class Ocr(Stage):
         pages: dict[int, Page] = {}
         if document.page_count:
             texts = work.archive.text(document.id).split("\f")
-            texts += [""] * (reader.page_count - len(texts))
+            if len(texts) < reader.page_count:
+                # An imported text has no page breaks, so none of it can stand in for a page.
+                texts = [page.text for page in reader.extract().pages]
             numbers = list(work.job.ocr_pages or range(1, reader.page_count + 1))
         else:
             # Extract could not open it. With a password that is known by now, it may well have text of its own.

@@ -30,7 +30,8 @@ async def rename(visit: Visit) -> Response:
     new_name = "".join(edits.lines([visit.form.get("new_name", "")]))
     if new_name == name:
         return visit.done("unchanged")
-    others = {count.name.casefold() for count in await _counts(visit) if count.name != name}
+    others = {count.name.casefold(): count.name for count in await _counts(visit) if count.name != name}
+    new_name = new_name if new_name in others.values() else others.get(new_name.casefold(), new_name)
     if new_name.casefold() in others and not visit.confirmed:
         return visit.ask("merge", name=name, new_name=new_name)
     if visit.request.path_params["kind"] == "tags":

@@ -7,7 +7,7 @@ import { refresh } from "./navigation.js";
 // Browsers open six connections to a host, and pages and previews need some.
 const AT_ONCE = 3;
 // The work for a larger drop queues behind that for single uploads.
-const BULK_FROM = 10;
+const BULK_FROM = 11;
 const WATCHED_AT_ONCE = 40;
 const PAUSE = 600;
 

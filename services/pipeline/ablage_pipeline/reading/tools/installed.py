@@ -30,9 +30,9 @@ def find_languages(names: str) -> Languages:
     and it honours TESSDATA_PREFIX."""
     require("tesseract", "tesseract-ocr", "tesseract")
     listing = subprocess.run(["tesseract", "--list-langs"], capture_output=True, text=True, check=False).stdout
-    # Tesseract 4, as in Ubuntu 22.04, does not name the folder.
-    named = re.search(r'"(.+)"', listing)
-    tessdata = Path(named[1] if named else "/usr/share/tesseract-ocr/4.00/tessdata")
+    if not (named := re.search(r'"(.+)"', listing)):
+        raise CannotStart("`tesseract --list-langs` does not name its data folder. Install tesseract 5 or newer.")
+    tessdata = Path(named[1])
     languages = Languages("+".join(re.findall(r"[^\s+,]+", names)), tessdata)
     if fault := missing_language(languages):
         raise CannotStart(fault)
