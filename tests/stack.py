@@ -64,7 +64,7 @@ class Stack(Shelves):
     """Events, ingest and the gateway, with no worker. The commands run in this process, which saves their start."""
 
     def __init__(self, services):
-        super().__init__(services.database_url, services.folder / "files")
+        super().__init__(services.database_url, services.settings["storage_url"])
         self.services, self.api = services, services.api
         self.client = Client(self.api.url, self.api.token)
 

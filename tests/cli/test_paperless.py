@@ -286,6 +286,6 @@ def test_an_import_that_was_killed_shows_as_broken_off(store, monkeypatch):
     service = status.StatusService(store)
     service.ReportImport(ReportImportRequest(detail="3 of 9."), None)
     assert not service.GetStatus(GetStatusRequest(), None).checks[0].finished
-    monkeypatch.setattr(status, "IMPORT_SILENT_AFTER", timedelta())
+    monkeypatch.setattr(status, "SILENT_AFTER", timedelta())
     (report,) = service.GetStatus(GetStatusRequest(), None).checks
     assert report.ok and report.finished and "broke off" in report.detail

@@ -42,11 +42,11 @@ def test_the_frozen_export_can_be_brought_up_to_date(stack, tmp_path):
     assert (report.faults, report.counts["mended"]) == ([], 0)
 
 
-def test_the_frozen_database_opens_whole(database_url):
+def test_the_frozen_database_opens_whole(database_url, tmp_path):
+    shutil.copytree(FROZEN / "files", tmp_path, dirs_exist_ok=True)
     with psycopg.connect(database_url) as connection:
         connection.execute((FROZEN / "database.sql").read_bytes())
-    with stacks.running(database_url) as stack:
-        shutil.copytree(FROZEN / "files", stack.files, dirs_exist_ok=True)
+    with stacks.running(database_url, storage_url=tmp_path) as stack:
         # A later version may cut text into words differently, which a rebuild catches up.
         assert {fault.kind for fault in stack.verify().faults} <= {"search"}
         assert stack.rebuild().faults == []

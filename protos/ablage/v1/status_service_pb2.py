@@ -27,7 +27,7 @@ from google.api import annotations_pb2 as google_dot_api_dot_annotations__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x61\x62lage/v1/status_service.proto\x12\tablage.v1\x1a\x17\x61\x62lage/v1/options.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x12\n\x10GetStatusRequest\"\xdd\x01\n\x11GetStatusResponse\x12\x38\n\x06\x63ounts\x18\x01 \x03(\x0b\x32(.ablage.v1.GetStatusResponse.CountsEntry\x12 \n\x06queues\x18\x02 \x03(\x0b\x32\x10.ablage.v1.Queue\x12\x1b\n\x13\x65nrichments_skipped\x18\x03 \x01(\x05\x12 \n\x06\x63hecks\x18\x04 \x03(\x0b\x32\x10.ablage.v1.Check\x1a-\n\x0b\x43ountsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\"S\n\x05Queue\x12\r\n\x05stage\x18\x01 \x01(\t\x12\r\n\x05\x64\x65pth\x18\x02 \x01(\x05\x12\x0f\n\x07running\x18\x03 \x01(\x05\x12\x1b\n\x13oldest_wait_seconds\x18\x04 \x01(\x01\"\x94\x02\n\x05\x43heck\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\n\n\x02ok\x18\x02 \x01(\x08\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\x12*\n\x05\x66\x61\x63ts\x18\x04 \x03(\x0b\x32\x1b.ablage.v1.Check.FactsEntry\x12.\n\nchecked_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nlast_error\x18\x06 \x01(\t\x12\x31\n\rlast_error_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08\x66inished\x18\x08 \x01(\x08\x1a,\n\nFactsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"K\n\x12ReportCheckRequest\x12\x1f\n\x05\x63heck\x18\x01 \x01(\x0b\x32\x10.ablage.v1.Check\x12\x14\n\x0cswitched_off\x18\x02 \x01(\x08\"\x15\n\x13ReportCheckResponse\"F\n\x13ReportImportRequest\x12\x0e\n\x06\x64\x65tail\x18\x01 \x01(\t\x12\r\n\x05\x65rror\x18\x02 \x01(\t\x12\x10\n\x08\x66inished\x18\x03 \x01(\x08\"\x16\n\x14ReportImportResponse2\xb0\x02\n\rStatusService\x12^\n\tGetStatus\x12\x1b.ablage.v1.GetStatusRequest\x1a\x1c.ablage.v1.GetStatusResponse\"\x16\xc8\xf3\x18\x01\x82\xd3\xe4\x93\x02\x0c\x12\n/v1/status\x12L\n\x0bReportCheck\x12\x1d.ablage.v1.ReportCheckRequest\x1a\x1e.ablage.v1.ReportCheckResponse\x12q\n\x0cReportImport\x12\x1e.ablage.v1.ReportImportRequest\x1a\x1f.ablage.v1.ReportImportResponse\" \xc8\xf3\x18\x02\x82\xd3\xe4\x93\x02\x16\"\x11/v1/status/import:\x01*b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x61\x62lage/v1/status_service.proto\x12\tablage.v1\x1a\x17\x61\x62lage/v1/options.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x12\n\x10GetStatusRequest\"\xdd\x01\n\x11GetStatusResponse\x12\x38\n\x06\x63ounts\x18\x01 \x03(\x0b\x32(.ablage.v1.GetStatusResponse.CountsEntry\x12 \n\x06queues\x18\x02 \x03(\x0b\x32\x10.ablage.v1.Queue\x12\x1b\n\x13\x65nrichments_skipped\x18\x03 \x01(\x05\x12 \n\x06\x63hecks\x18\x04 \x03(\x0b\x32\x10.ablage.v1.Check\x1a-\n\x0b\x43ountsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\"S\n\x05Queue\x12\r\n\x05stage\x18\x01 \x01(\t\x12\r\n\x05\x64\x65pth\x18\x02 \x01(\x05\x12\x0f\n\x07running\x18\x03 \x01(\x05\x12\x1b\n\x13oldest_wait_seconds\x18\x04 \x01(\x01\"\xa4\x02\n\x05\x43heck\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\n\n\x02ok\x18\x02 \x01(\x08\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\x12*\n\x05\x66\x61\x63ts\x18\x04 \x03(\x0b\x32\x1b.ablage.v1.Check.FactsEntry\x12.\n\nchecked_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nlast_error\x18\x06 \x01(\t\x12\x31\n\rlast_error_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08\x66inished\x18\x08 \x01(\x08\x12\x0e\n\x06silent\x18\t \x01(\x08\x1a,\n\nFactsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"K\n\x12ReportCheckRequest\x12\x1f\n\x05\x63heck\x18\x01 \x01(\x0b\x32\x10.ablage.v1.Check\x12\x14\n\x0cswitched_off\x18\x02 \x01(\x08\"\x15\n\x13ReportCheckResponse\"F\n\x13ReportImportRequest\x12\x0e\n\x06\x64\x65tail\x18\x01 \x01(\t\x12\r\n\x05\x65rror\x18\x02 \x01(\t\x12\x10\n\x08\x66inished\x18\x03 \x01(\x08\"\x16\n\x14ReportImportResponse2\xb0\x02\n\rStatusService\x12^\n\tGetStatus\x12\x1b.ablage.v1.GetStatusRequest\x1a\x1c.ablage.v1.GetStatusResponse\"\x16\xc8\xf3\x18\x01\x82\xd3\xe4\x93\x02\x0c\x12\n/v1/status\x12L\n\x0bReportCheck\x12\x1d.ablage.v1.ReportCheckRequest\x1a\x1e.ablage.v1.ReportCheckResponse\x12q\n\x0cReportImport\x12\x1e.ablage.v1.ReportImportRequest\x1a\x1f.ablage.v1.ReportImportResponse\" \xc8\xf3\x18\x02\x82\xd3\xe4\x93\x02\x16\"\x11/v1/status/import:\x01*b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -51,17 +51,17 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_QUEUE']._serialized_start=377
   _globals['_QUEUE']._serialized_end=460
   _globals['_CHECK']._serialized_start=463
-  _globals['_CHECK']._serialized_end=739
-  _globals['_CHECK_FACTSENTRY']._serialized_start=695
-  _globals['_CHECK_FACTSENTRY']._serialized_end=739
-  _globals['_REPORTCHECKREQUEST']._serialized_start=741
-  _globals['_REPORTCHECKREQUEST']._serialized_end=816
-  _globals['_REPORTCHECKRESPONSE']._serialized_start=818
-  _globals['_REPORTCHECKRESPONSE']._serialized_end=839
-  _globals['_REPORTIMPORTREQUEST']._serialized_start=841
-  _globals['_REPORTIMPORTREQUEST']._serialized_end=911
-  _globals['_REPORTIMPORTRESPONSE']._serialized_start=913
-  _globals['_REPORTIMPORTRESPONSE']._serialized_end=935
-  _globals['_STATUSSERVICE']._serialized_start=938
-  _globals['_STATUSSERVICE']._serialized_end=1242
+  _globals['_CHECK']._serialized_end=755
+  _globals['_CHECK_FACTSENTRY']._serialized_start=711
+  _globals['_CHECK_FACTSENTRY']._serialized_end=755
+  _globals['_REPORTCHECKREQUEST']._serialized_start=757
+  _globals['_REPORTCHECKREQUEST']._serialized_end=832
+  _globals['_REPORTCHECKRESPONSE']._serialized_start=834
+  _globals['_REPORTCHECKRESPONSE']._serialized_end=855
+  _globals['_REPORTIMPORTREQUEST']._serialized_start=857
+  _globals['_REPORTIMPORTREQUEST']._serialized_end=927
+  _globals['_REPORTIMPORTRESPONSE']._serialized_start=929
+  _globals['_REPORTIMPORTRESPONSE']._serialized_end=951
+  _globals['_STATUSSERVICE']._serialized_start=954
+  _globals['_STATUSSERVICE']._serialized_end=1258
 # @@protoc_insertion_point(module_scope)

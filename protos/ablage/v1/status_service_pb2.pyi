@@ -155,6 +155,7 @@ class Check(_message.Message):
     LAST_ERROR_FIELD_NUMBER: _builtins.int
     LAST_ERROR_AT_FIELD_NUMBER: _builtins.int
     FINISHED_FIELD_NUMBER: _builtins.int
+    SILENT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """"ocr", "llm", "storage", "folder", "mailbox" or "import"."""
     ok: _builtins.bool
@@ -164,6 +165,8 @@ class Check(_message.Message):
     """The detail of the last report that was not ok, unless a later one gave a mishap here."""
     finished: _builtins.bool
     """Its work is over, so no further report is to be expected."""
+    silent: _builtins.bool
+    """Set by events: the part has stopped reporting, which is a fault whatever it said last."""
     @_builtins.property
     def facts(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """Further facts, such as the LLM's "model" and "prompt_version"."""
@@ -187,10 +190,11 @@ class Check(_message.Message):
         last_error: _builtins.str = ...,
         last_error_at: _timestamp_pb2.Timestamp | None = ...,
         finished: _builtins.bool = ...,
+        silent: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["checked_at", b"checked_at", "last_error_at", b"last_error_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["checked_at", b"checked_at", "detail", b"detail", "facts", b"facts", "finished", b"finished", "last_error", b"last_error", "last_error_at", b"last_error_at", "name", b"name", "ok", b"ok"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checked_at", b"checked_at", "detail", b"detail", "facts", b"facts", "finished", b"finished", "last_error", b"last_error", "last_error_at", b"last_error_at", "name", b"name", "ok", b"ok", "silent", b"silent"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

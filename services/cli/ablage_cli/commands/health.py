@@ -1,6 +1,5 @@
 """The commands that tell how the archive is doing."""
 
-from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import typer
@@ -9,8 +8,6 @@ from ablage_cli import output
 
 app = typer.Typer()
 
-# Every part reports at least once a minute.
-SILENT_AFTER = timedelta(minutes=3)
 EXPECTED_CHECKS = ("storage", "ocr")
 
 
@@ -27,7 +24,7 @@ def status(json: output.AsJson = False) -> None:
     queues = ((q["stage"], q["depth"], q["running"], f"{q['oldest_wait_seconds']:.0f} s") for q in answer["queues"])
     output.table(("Stage", "Waiting", "Running", "Oldest wait"), queues)
     output.say("")
-    return _show(_judged(answer["checks"]))
+    return _show(_completed(answer["checks"]))
 
 
 @app.command()
@@ -35,7 +32,7 @@ def doctor(json: output.AsJson = False) -> None:
     """Check tools, languages, storage and the LLM, as the running services see them. Exits with 1 on a fault."""
     from ablage_cli import client
 
-    checks = _judged(client.connect().get("/v1/status")["checks"])
+    checks = _completed(client.connect().get("/v1/status")["checks"])
     healthy = all(check["ok"] for check in checks)
     if json:
         output.as_json({"ok": healthy, "checks": checks})
@@ -44,13 +41,10 @@ def doctor(json: output.AsJson = False) -> None:
     raise typer.Exit(0 if healthy else 1)
 
 
-def _judged(reports: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """A part that has fallen silent is not well, whatever it said last."""
-    silent = {"ok": False, "detail": "No service has reported on this lately. Is it running?", "last_error": ""}
-    checks = {name: silent | {"name": name} for name in EXPECTED_CHECKS}
-    for report in reports:
-        fresh = datetime.now(UTC) - datetime.fromisoformat(report["checked_at"]) < SILENT_AFTER
-        checks[report["name"]] = report if fresh or report["finished"] else report | silent
+def _completed(reports: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """With the parts that every archive has, even if they have never reported."""
+    missing = {"ok": False, "detail": "No service has reported on this yet. Is it running?", "last_error": ""}
+    checks = {name: missing | {"name": name} for name in EXPECTED_CHECKS} | {each["name"]: each for each in reports}
     return [{"name": "database", "ok": True, "detail": "PostgreSQL answers.", "last_error": ""}, *checks.values()]
 
 

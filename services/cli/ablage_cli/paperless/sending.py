@@ -96,7 +96,7 @@ def _complete(client: Client, document: Json, entry: Entry, number: str) -> Iter
     given = {name: value for name, value in entry.values.items() if own.get(name, True)}
     wanted, lost = values.merged({name: value for name, value in own.items() if value}, given)
     lost += entry.values.keys() - given.keys()
-    custom = wanted.get("custom_values", document["custom_values"])
+    custom = wanted.get("custom_values") or document["custom_values"]
     wanted, cut = values.within_limits(wanted | {"custom_values": custom | {NUMBERS: " ".join([*numbers, number])}})
     if changes := {n: value for n, value in wanted.items() if value != document[n] or origins.get(n) != "person"}:
         client.json("PATCH", f"/v1/documents/{document['id']}", json=changes)

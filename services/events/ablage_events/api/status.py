@@ -10,7 +10,8 @@ from ablage_events.schema import checks, documents, jobs
 from ablage_events.store import Store
 
 STATUSES = ("processing", "filed", "failed", "trashed")
-IMPORT_SILENT_AFTER = timedelta(minutes=3)
+# Every part reports at least once a minute.
+SILENT_AFTER = timedelta(minutes=3)
 MAX_IMPORT_CHARACTERS = 1000
 
 _waiting = jobs.c.lease_token.is_(None)
@@ -78,9 +79,12 @@ class StatusService:
 
 
 def _judged(check: pb.Check) -> pb.Check:
-    """An import that was killed could not say so, and is no fault of the archive."""
-    silence = datetime.now(UTC) - check.checked_at.ToDatetime(UTC)
-    if check.name == "import" and not check.finished and silence > IMPORT_SILENT_AFTER:
+    if check.finished or datetime.now(UTC) - check.checked_at.ToDatetime(UTC) <= SILENT_AFTER:
+        return check
+    if check.name == "import":
+        # An import that was killed could not say so, and is no fault of the archive.
         check.finished = True
         check.detail += " Then it broke off. Run it again to go on."
+    else:
+        check.ok, check.silent, check.detail = False, True, "Its service has not reported lately. Is it running?"
     return check

@@ -1,7 +1,5 @@
 """What needs a person's attention: failures, skipped enrichments, the queues and the state of each part."""
 
-from datetime import UTC, datetime, timedelta
-
 from starlette.responses import Response
 
 from ablage.v1.document_service_pb2 import ReprocessDocumentsRequest
@@ -11,8 +9,6 @@ from ablage_gateway.web.visit import Visit
 
 SHOWN_FAILURES = 20
 SHOWN_SKIPS = 5
-# Every part reports at least once a minute.
-SILENT_AFTER = timedelta(minutes=3)
 
 
 async def show(visit: Visit) -> Response:
@@ -26,8 +22,6 @@ async def show(visit: Visit) -> Response:
         )
     ]
     has_llm = any(check.name == "llm" and "model" in check.facts for check in status.checks)
-    lately = datetime.now(UTC) - SILENT_AFTER
-    silent = [check.name for check in status.checks if not check.finished and check.checked_at.ToDatetime(UTC) < lately]
     return visit.render(
         "attention",
         status=status,
@@ -35,7 +29,6 @@ async def show(visit: Visit) -> Response:
         failed=failed,
         skipped=skipped,
         has_llm=has_llm,
-        silent=silent,
     )
 
 
