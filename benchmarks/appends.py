@@ -13,6 +13,8 @@ from eventsourcing.domain import Aggregate, event
 
 from ablage.v1.event_store_service_pb2 import AppendRequest
 from ablage.v1.event_store_service_pb2_grpc import EventStoreServiceStub
+from ablage.v1.token_service_pb2 import GetCallerRequest
+from ablage.v1.token_service_pb2_grpc import TokenServiceStub
 from ablage_gateway.transcoding import to_json
 from benchmarks.table import Row
 from tests import harness
@@ -53,6 +55,13 @@ def through_ablage(url, documents):
         return rate(write, documents)
 
 
+def through_grpc_alone(url, documents):
+    """The ceiling: as many calls that do nothing."""
+    with harness.services(url) as running:
+        tokens = TokenServiceStub(running.channel())
+        return rate(lambda trail: [tokens.GetCaller(GetCallerRequest()) for _ in trail], documents)
+
+
 def through_eventsourcing(url, documents):
     given = psycopg.conninfo.conninfo_to_dict(url) | {"password": "none", "pool_size": str(WRITERS)}
     settings = {f"POSTGRES_{name.upper()}": value for name, value in given.items()}
@@ -77,3 +86,5 @@ def run(seed, quick):
             ours, theirs = (way(server.new_database(), documents) for way in (through_ablage, through_eventsourcing))
             figure = f"{ours / theirs:.2f} times eventsourcing ({ours:.0f} and {theirs:.0f} a second)"
             yield Row(f"{5 * documents:,} appends by {WRITERS} writers", figure, "at least 1", ours >= theirs)
+        empty = through_grpc_alone(server.new_database(), documents)
+        yield Row("gRPC calls that do nothing", f"{empty / theirs:.2f} times eventsourcing ({empty:.0f} a second)")

@@ -9,7 +9,7 @@ debian=(postgresql poppler-utils poppler-data tesseract-ocr tesseract-ocr-deu te
 homebrew=(postgresql@17 poppler tesseract tesseract-lang python@3.13)
 requirements=(requirements.txt)
 if [ "${1:-}" = --dev ]; then
-    debian+=(dovecot-imapd fonts-liberation git openssl)
+    debian+=(dovecot-imapd fonts-liberation git libatomic1 openssl)
     command -v chromium >/dev/null || debian+=(chromium)
     # kubectl renders the manifests. Ubuntu has no package of it, and their tests are skipped where it is missing.
     if ! command -v kubectl >/dev/null && grep -qsx ID=debian /etc/os-release; then

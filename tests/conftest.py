@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -5,6 +7,9 @@ from ablage_events import database
 from ablage_events.settings import DatabaseSettings
 from ablage_events.store import Store
 from tests import harness
+
+# A shell's background jobs ignore SIGINT and pass that on, but some tests press Ctrl-C.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")

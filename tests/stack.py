@@ -122,8 +122,11 @@ class Stack(Shelves):
         """All that a user can get out of the archive."""
         found = {query: self.api.get("/v1/documents", params={"q": query}).json() for query in queries}
         for (id,) in self.sql("SELECT DISTINCT document_id::text FROM events"):
-            parts = ("", "/events", "/text", "/original", "/preview")
-            found[id] = [self.api.get(f"/v1/documents/{id}{part}").content for part in parts]
+            # As values, since each process has its own order for the keys of a map.
+            found[id] = [self.api.get(f"/v1/documents/{id}{part}").json() for part in ("", "/events")]
+            found[id] += [
+                self.api.get(f"/v1/documents/{id}/{part}").content for part in ("text", "original", "preview")
+            ]
         return found
 
 
