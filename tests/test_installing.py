@@ -47,7 +47,7 @@ def test_it_installs_and_runs_outside_the_checkout(tmp_path, source, monkeypatch
     monkeypatch.setattr(sys, "executable", str(python))
     with harness.up(tmp_path / "data") as api:
         page = api.get("/signin", params={"token": api.token}, follow_redirects=True).raise_for_status().text
-        assets = re.findall(r'"(/static/[^"#]+)', page)
+        assets = re.findall(r'(?:href|src)="(/static/[^"#]+)', page)
         assert assets and all(api.get(asset).is_success for asset in assets)
 
 

@@ -11,10 +11,12 @@ from ablage_events.queue import Queue
 from ablage_events.schema import jobs
 from tests.histories import corrected, received, stored
 
+POLICY = RetryPolicy(max_attempts=2, backoff_seconds=0)
+
 
 @pytest.fixture
 def queue(store):
-    return Queue(store, 600, RetryPolicy(max_attempts=2, backoff_seconds=0))
+    return Queue(store, 600, POLICY)
 
 
 def let_leases_run_out(store):
@@ -63,12 +65,16 @@ def test_a_report_that_is_repeated_is_recorded_once(store, queue):
     assert store.text(document_id) == "first"
 
 
-def test_leases_that_run_out_spend_the_attempts(store, queue):
-    document_id = stored(store, received())
-    for attempt in (1, 2):
+@pytest.mark.parametrize(("restarts", "attempts"), [(False, 2), (True, 8)])
+def test_leases_that_run_out_spend_the_attempts_but_an_outage_is_excused_for_a_while(
+    store, monkeypatch, restarts, attempts
+):
+    monkeypatch.setattr("ablage_events.queue.GAP_SECONDS", 600)
+    document_id, queue = stored(store, received()), Queue(store, 0, POLICY)
+    queue.expire()
+    for attempt in range(1, attempts + 1):
         assert queue.claim(["extract"]).attempt == attempt
-        let_leases_run_out(store)
-        queue.expire()
+        (Queue(store, 0, POLICY) if restarts else queue).expire()
     assert queue.claim(["extract"]) is None
     assert store.state(document_id).document.failed_stage == "extract"
 

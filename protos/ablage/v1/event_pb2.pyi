@@ -374,12 +374,15 @@ class ProcessingFailed(_message.Message):
     ATTEMPT_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
     RETRY_AT_FIELD_NUMBER: _builtins.int
+    OUTAGE_FIELD_NUMBER: _builtins.int
     stage: _builtins.str
     retryable: _builtins.bool
     """Whether the cause can pass by itself."""
     attempt: _builtins.int
     """Counted from 1."""
     error: _builtins.str
+    outage: _builtins.bool
+    """The fault was the archive's or its machine's, so this attempt does not count toward the limit."""
     @_builtins.property
     def retry_at(self) -> _timestamp_pb2.Timestamp:
         """Present when another attempt is planned."""
@@ -392,10 +395,11 @@ class ProcessingFailed(_message.Message):
         attempt: _builtins.int = ...,
         error: _builtins.str = ...,
         retry_at: _timestamp_pb2.Timestamp | None = ...,
+        outage: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["retry_at", b"retry_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt", "error", b"error", "retry_at", b"retry_at", "retryable", b"retryable", "stage", b"stage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt", "error", b"error", "outage", b"outage", "retry_at", b"retry_at", "retryable", b"retryable", "stage", b"stage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

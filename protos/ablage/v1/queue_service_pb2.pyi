@@ -237,7 +237,7 @@ class FailRequest(_message.Message):
     retry_after_seconds: _builtins.float
     """The least wait before the next attempt, such as a server's Retry-After."""
     outage: _builtins.bool
-    """The fault is the machine's, such as a full disk, so another attempt is planned however many were made."""
+    """The fault is the machine's, such as a full disk, so the attempt does not count toward the limit."""
     @_builtins.property
     def lease(self) -> Global___Lease: ...
     def __init__(

@@ -31,6 +31,7 @@ class State(_message.Message):
     TEXT_SHA256_FIELD_NUMBER: _builtins.int
     STAGES_FIELD_NUMBER: _builtins.int
     ATTEMPTS_FIELD_NUMBER: _builtins.int
+    OUTAGES_FIELD_NUMBER: _builtins.int
     RETRY_AT_FIELD_NUMBER: _builtins.int
     OCR_PAGES_FIELD_NUMBER: _builtins.int
     BULK_FIELD_NUMBER: _builtins.int
@@ -49,6 +50,8 @@ class State(_message.Message):
     text_sha256: _builtins.str
     attempts: _builtins.int
     """Failed attempts at the first of them."""
+    outages: _builtins.int
+    """Those of them that an outage caused."""
     bulk: _builtins.bool
     filed: _builtins.bool
     trashed: _builtins.bool
@@ -89,6 +92,7 @@ class State(_message.Message):
         text_sha256: _builtins.str = ...,
         stages: _abc.Iterable[_builtins.str] | None = ...,
         attempts: _builtins.int = ...,
+        outages: _builtins.int = ...,
         retry_at: _timestamp_pb2.Timestamp | None = ...,
         ocr_pages: _abc.Iterable[_builtins.int] | None = ...,
         bulk: _builtins.bool = ...,
@@ -105,7 +109,7 @@ class State(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["document", b"document", "file", b"file", "llm", b"llm", "person", b"person", "retry_at", b"retry_at", "rules", b"rules"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "bulk", b"bulk", "corrected", b"corrected", "document", b"document", "file", b"file", "filed", b"filed", "head_hash", b"head_hash", "llm", b"llm", "model", b"model", "ocr_pages", b"ocr_pages", "person", b"person", "preview_sha256", b"preview_sha256", "prompt_version", b"prompt_version", "retry_at", b"retry_at", "rules", b"rules", "stages", b"stages", "text_sha256", b"text_sha256", "trashed", b"trashed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "bulk", b"bulk", "corrected", b"corrected", "document", b"document", "file", b"file", "filed", b"filed", "head_hash", b"head_hash", "llm", b"llm", "model", b"model", "ocr_pages", b"ocr_pages", "outages", b"outages", "person", b"person", "preview_sha256", b"preview_sha256", "prompt_version", b"prompt_version", "retry_at", b"retry_at", "rules", b"rules", "stages", b"stages", "text_sha256", b"text_sha256", "trashed", b"trashed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

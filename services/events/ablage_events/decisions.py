@@ -31,6 +31,8 @@ MAX_OUTAGE_BACKOFF_SECONDS = 120
 # each wait is still longer than the one before.
 JITTER = 0.25
 MAX_ERROR_CHARACTERS = 1000
+# For each allowed attempt.
+EXCUSED_EXPIRIES = 3
 
 
 @dataclass(frozen=True)
@@ -86,12 +88,21 @@ def admit(state: State, payload: Message, now: datetime) -> None:
             raise Conflict(f"The document must be kept until {document.keep_until}. It can be erased after that day.")
 
 
+def expiry(state: State, policy: RetryPolicy, *, could_renew: bool) -> Failure:
+    """Why a lease ran out. Outages are excused only so often, since a file might be what brings the archive down."""
+    if could_renew or state.outages >= EXCUSED_EXPIRIES * policy.max_attempts:
+        return Failure("The worker stopped answering, and its lease ran out.", retryable=True)
+    return Failure("The archive was away, and the worker's lease ran out.", retryable=True, outage=True)
+
+
 def after_failure(state: State, failure: Failure, policy: RetryPolicy, now: datetime, chance: float) -> list[Message]:
     """The events for a failed attempt. `chance` lies between 0 and 1."""
     stage, attempt = state.stages[0], state.attempts + 1
     error = failure.error[:MAX_ERROR_CHARACTERS]
-    failed = e.ProcessingFailed(stage=stage, retryable=failure.retryable, attempt=attempt, error=error)
-    if failure.retryable and (attempt < policy.max_attempts or failure.outage):
+    failed = e.ProcessingFailed(
+        stage=stage, retryable=failure.retryable, attempt=attempt, error=error, outage=failure.outage
+    )
+    if failure.retryable and (attempt - state.outages < policy.max_attempts or failure.outage):
         backoff = policy.backoff_seconds * 2 ** min(attempt - 1, 30)
         longest = MAX_OUTAGE_BACKOFF_SECONDS if failure.outage else MAX_BACKOFF_SECONDS
         seconds = min(max(backoff, failure.retry_after_seconds), longest) * (1 + JITTER * chance)

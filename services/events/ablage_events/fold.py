@@ -86,6 +86,7 @@ def _take(state: State, payload: Message) -> None:
             _finish(state, "file")
         case e.ProcessingFailed():
             state.attempts = payload.attempt
+            state.outages += payload.outage
             document.error = payload.error
             if payload.HasField("retry_at"):
                 state.retry_at.CopyFrom(payload.retry_at)
@@ -124,7 +125,7 @@ def _finish(state: State, stage: str) -> None:
 def _plan(state: State, stages: set[str]) -> None:
     """Start afresh on the first of these stages."""
     state.stages[:] = [stage for stage in STAGES if stage in stages]
-    state.attempts = 0
+    state.attempts = state.outages = 0
     state.ClearField("retry_at")
     state.document.failed_stage = state.document.error = ""
 

@@ -5,7 +5,7 @@ import random
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cache
 
 from google.protobuf.message import Message
@@ -18,14 +18,16 @@ from ablage_common.stages import STAGES
 from ablage_events import decisions
 from ablage_events.decisions import Failure, RetryPolicy
 from ablage_events.schema import events, jobs
-from ablage_events.store import Store, Trail
+from ablage_events.store import CLOCK, Store, Trail
+from ablage_events.wakeups import POLL_SECONDS
 
 log = logging.getLogger(__name__)
 
 FAILURES = Counter("stage_failures", "Failed attempts, and what came next.", stage=STAGES, then=("retry", "give_up"))
 EXPIRIES = Counter("leases_expired", "Leases whose worker stopped answering.", stage=STAGES)
 
-EXPIRED = Failure("The worker stopped answering, and its lease ran out.", retryable=True)
+# `expire` runs each second. A longer gap means that this replica or the database was away.
+GAP_SECONDS = 2 * POLL_SECONDS
 
 _ITS_JOB = jobs.c.document_id == bindparam("id")
 _RUNNING = jobs.c.leased_until > func.clock_timestamp()
@@ -36,7 +38,9 @@ _LOCK_JOB = select(jobs.c.lease_token, _RUNNING).where(_ITS_JOB).with_for_update
 _RENEW = update(jobs).where(_HELD).values(leased_until=_UNTIL)
 _RELEASE = update(jobs).where(_HELD).values(lease_token=None, leased_until=None).returning(jobs.c.stage)
 _REPORTED = select(exists().where(events.c.document_id == bindparam("id"), events.c.lease_token == bindparam("token")))
-_RUN_OUT = select(jobs.c.document_id).where(jobs.c.lease_token.is_not(None), jobs.c.leased_until <= func.now())
+_RUN_OUT = select(jobs.c.document_id, jobs.c.leased_until).where(
+    jobs.c.lease_token.is_not(None), jobs.c.leased_until <= func.now()
+)
 
 
 class Queue:
@@ -44,6 +48,7 @@ class Queue:
         self._store = store
         self._length = timedelta(seconds=lease_seconds)
         self._policy = policy
+        self._looked_at = self._back_at = datetime.min.replace(tzinfo=UTC)
 
     def claim(self, stages: Sequence[str]) -> Job | None:
         token = str(uuid.uuid4())
@@ -89,13 +94,17 @@ class Queue:
     def expire(self) -> None:
         """Spend an attempt for each lease that ran out, so that a file which kills its worker cannot loop."""
         with self._store.direct.connect() as connection:
-            document_ids = connection.scalars(_RUN_OUT).all()
-        for document_id in document_ids:
+            run_out, now = connection.execute(_RUN_OUT).all(), connection.execute(CLOCK).scalar_one()
+        if (now - self._looked_at).total_seconds() > GAP_SECONDS:
+            self._back_at = now
+        self._looked_at = now
+        for document_id, leased_until in run_out:
             with self._store.edit(document_id) as trail:
                 token, running = lock_job(trail)
                 if token and not running:
                     stage = trail.state.document.next_stage
-                    self._record(trail, EXPIRED, None)
+                    could_renew = leased_until - self._length > self._back_at
+                    self._record(trail, decisions.expiry(trail.state, self._policy, could_renew=could_renew), None)
                     EXPIRIES.add(stage)
                     log.warning("A lease on %s ran out", stage, extra={"document_id": document_id})
 
