@@ -33,6 +33,7 @@ def described(text, filename="scan_0042.pdf", known=()):
         (f"Weber GmbH\n\n{READER}\n{BODY}", "Schreiben von Weber GmbH"),
         ("Sehr geehrte Damen und Herren,\nhiermit kündige ich zum Monatsende.", "Kündigung"),
         ("17\nLinsensuppe mit Speck\n250 g Linsen", "Linsensuppe mit Speck"),
+        ("Weber GmbH\nGroßes Sommerfest\nMit Musik", "Großes Sommerfest"),
         ("", ""),
     ],
 )
@@ -84,6 +85,8 @@ def test_the_language_is_named_or_left_empty(language, text):
         (LETTER, [], "Stadtwerke Lindau GmbH"),
         (LETTER, ["Lindau", "STADTWERKE LINDAU"], "STADTWERKE LINDAU"),
         (f"Blumen Müller · Ring 1 · 88131 Lindau\nAtelier Nord GmbH\n\n{BODY}", ["Blumen Mueller"], "Blumen Mueller"),
+        (f"TSV Eichenau 1925 e.V.\n\n{BODY}", [], "TSV Eichenau 1925 e.V."),
+        ("Möbel Rieger KG\nVerkäufer: Herr Blum", [], "Möbel Rieger KG"),
         ("From: Ida Roth <ida@example.org>\nSubject: Hallo", [], "Ida Roth"),
         (f"{READER}\n{BODY}Ihre Nordlicht Versicherung AG", [], "Nordlicht Versicherung AG"),
         (f"{READER}\n{BODY}Ihr Team von Funkel", ["Funkel"], "Funkel"),

@@ -25,7 +25,7 @@ def date_of(text):
         *("05.03.2024", "5.3.24", "05. 03. 2024", "2024-03-05", "2024/03/05", "05/03/2024", "05-03-2024"),
         *("5. März 2024", "5.März 24", "05. Mrz. 2024", "5. MAERZ 2024", "5. Ma\u0308rz\xa02024", "Di., 5. März 2024"),
         *("March 5, 2024", "Mar. 5th 2024", "5th of March, 2024", "05-Mar-24", "05MAR2024", "March 5 '24"),
-        *("O5.O3.2O24", "05,03.2024", "05.03 2024", "5. Marz 2024", "2024-03-05T10:15:00"),
+        *("O5.O3.2O24", "05,03.2024", "05.03 2024", "5. Marz 2024", "2024-03-05T10:15:00", "5.III.2024"),
     ],
 )
 def test_a_date_is_read_however_it_is_spelt_or_misread(spelling):
@@ -76,6 +76,54 @@ def test_without_a_date_of_its_own_it_has_none(line):
 )
 def test_each_kind_of_paper_is_dated_in_its_own_way(text):
     assert date_of(text) == "2024-03-05"
+
+
+OWN_AMONG_OTHERS = {
+    "town of two words": f"Bad Tölz, 05.03.2024\n\n{GERMAN}",
+    "town joined to the reader": f"Anna Adler Lindau, 05.03.2024\nSeeweg 4\n88131 Lindau\n\n{GERMAN}",
+    "signer": f"{GERMAN}Max Meier, 05.03.2024",
+    "doctor": "05.03.2024\n\nRechnung\nVerordnung: Dr. Weis, 01.02.2024\nMassage\nFango\nSumme",
+    "bare birth date": "Befund\n\n11.11.1958\n\nEntnahme: 05.03.2024",
+    "previous statement": "Statement\nPrevious Statement Date 5 Feb 2024\nStatement Closing Date 5 Mar 2024",
+    "number and date": "Rechnung\nBestelldatum 01.03.2024\nRe.-Nr./-Datum 7718 / 05.03.2024",
+    "reference": f"Unser Zeichen: ab/jk/05.03.2024\n\n{GERMAN}",
+    "short vom": "Liquidation Nr. 31 v. 05.03.2024",
+    "own kind": "Kreditkartenabrechnung\nAbrechnung vom 05.03.2024\nVorige Abrechnung 05.02.2024",
+    "initials of the kind": "Kostenvoranschlag\nKV-Datum: 05.03.2024\nMontage: 08.03.2024",
+    "invitation's head": f"Einladung\nDatum: 12.04.2024\nBeginn: 19:30 Uhr\n\n{GERMAN}Köln, 05.03.2024",
+    "ticket": "Vorstellung: 09.03.2024 20:15\nGekauft am 05.03.2024",
+    "deed": "Kaufvertrag\nVerhandelt zu Münster am 5. März 2024",
+    "ruling": "Beschluss\nErna Timm, verstorben am 12.01.2024,\nhat das Gericht am 05.03.2024 beschlossen:",
+    "seal": "Witness my hand and seal on March 5, 2024.",
+    "release": f"{GERMAN}Elektronisch freigegeben am 05.03.2024 durch Dr. Pohl",
+    "minutes": "Niederschrift über die Sitzung\nam 05.03.2024 im Rathaus",
+    "private closing": "Lieber Jo,\nwir sind gut angekommen.\nAlles Liebe\n(geschrieben am 5.3.2024)",
+    "reminder's table": "Mahnung\n\nDatum\n01.02.2024\n\n05.03.2024\nFällig\n15.02.2024",
+    "column of entries": "Erstellt am 05.03.2024\nLieferung\n\nDatum\n01.01.2024\n14.02.2024",
+    "instalment": "Schlussrechnung\n1. Abschlag, Rechnungsdatum 09.01.2024\n\nKöln, 05.03.2024",
+    "date of something": "Notice\n\nSwitch date\n26 March 2024\n\nMail date\n5 March 2024",
+}
+
+
+@pytest.mark.parametrize("case", OWN_AMONG_OTHERS)
+def test_the_own_date_is_told_from_its_rivals(case):
+    assert date_of(OWN_AMONG_OTHERS[case]) == "2024-03-05"
+
+
+UNDATED = {
+    "name and birth": f"Max Meier, 01.02.1980\n\n{GERMAN}",
+    "life": "Lebenslauf\n20.07.2018 Gesellenprüfung",
+    "version": "Firmware 2.10.14",
+    "rota": "06.01.2024 Familie Alt\n13.01.2024 Frau Benz\n20.01.2024 Herr Cem",
+    "appointments": "Ihre Termine\nMo 08.01.2024 09:30\nDo 25.01.2024 14:00",
+    "fete": "Sommerfest der Schule\nSamstag, 13. Juli 2024\n10 bis 17 Uhr",
+    "broken sentence": "Liebe Mieter,\nwegen einer Reparatur gibt es am\n13.05.2024\nkein Wasser.",
+}
+
+
+@pytest.mark.parametrize("case", UNDATED)
+def test_a_paper_that_only_mentions_dates_has_none(case):
+    assert date_of(UNDATED[case]) == ""
 
 
 def test_an_old_policy_keeps_its_date():

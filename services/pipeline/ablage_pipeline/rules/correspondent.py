@@ -26,11 +26,13 @@ LEGAL_WORDS = frozenset(
 INSTITUTION = re.compile(
     r"(amt|kasse|bank|werke?|versicherung(en)?|praxis|klinik(um)?|krankenhaus|kanzlei|verein|verband|schule|gymnasium"
     r"|universitat|gericht|verwaltung|apotheke|agentur|genossenschaft|kammer|schaft|institut|zentrum|behorde|ministerium|buro"
-    r"|stiftung|autohaus|backerei|werkstatt|jobcenter|anwalte?|anwaltin|notar(in|iat)?|therapie|handlung|radiologie|beitragsservice)\b"
+    r"|stiftung|autohaus|backerei|werkstatt|jobcenter|anwalte?|anwaltin|notar(in|iat)?|therapie|handlung|radiologie|beitragsservice"
+    r"|bucherei|bibliothek|kita|kindergarten|kindertagesstatte|laden|tankstelle|prasidium|direktion|gemeinde)\b"
     r"|^(stadt|gemeinde|landkreis|landeshauptstadt|aok|hotel|labor|dr\.|city of|county of)\s"
     r"|\b(university|college|school|council|hospital|clinic|surgery|practice|insurance|association|associates|society"
     r"|department of|revenue|credit union|trust|agency|authority|solicitors|center|centre|services|utilities|group"
-    r"|board of|nursery|office of|hotel|library|studio|management|motors|energy)\b"
+    r"|board of|nursery|office of|hotel|library|studio|management|motors|energy"
+    r"|court of|administration)\b"
 )
 SEPARATOR = re.compile(r"\s[-–—+*»«.°©=/]\s|\s?[·•|●▪∙*]\s?|,\s(?!(?i:inc|llc|ltd))|\s\s")
 SENDER = re.compile(
@@ -38,13 +40,15 @@ SENDER = re.compile(
     r"|verkauft von|sold by:?) *(\S.*)"
 )
 RECIPIENT = re.compile(
-    r"(an$|an:|to\b|herrn?|frau|firma|familie|eheleute|mr|mrs|ms|(bill|ship|sold|invoice)(ed)? to|attn|kunde|kaufer"
+    r"(an$|an:|to\b|herrn?|frau|firma|familie|eheleute|mr|mrs|ms|miss|flat|(bill|ship|sold|invoice)(ed)? to|attn|kunde|kaufer"
     r"|buyer|customer|empfanger|rechnungs(adresse|anschrift|empfanger))(?!\w)"
 )
 # A patient's line looks like a sender's but for the date in it.
 BORN = re.compile(r"\d\.\d\d?\.\d\d")
+# Clubs bear the year of their founding.
+FOUNDED = re.compile(r" (?:18|19|20)\d\d(?= e\. ?V\.)")
 # What OCR has joined to a name from the other side of the page.
-BESIDE = re.compile(r" (\d{3,}|\d\d?\.\d|Datum\b|Date\b).*")
+BESIDE = re.compile(rf"(?!{FOUNDED.pattern}) (\d{{3,}}|\d\d?\.\d|Datum\b|Date\b).*")
 GREETED = re.compile(r"\b(?:herr|frau|mrs?|ms|dr)\.? (?:\S+ )*?(\w{3,})\W*$")
 TILL = re.compile(r"\b[0-2]?\d:[0-5]\d\b")
 RECEIPT = re.compile(r"(?im)^\W*(summe|gesamt\w*|total|subtotal|zu zahlen)\b")
@@ -99,7 +103,7 @@ def _senders(sheet: Sheet) -> Iterator[str]:
             name, _, address = named[1].partition("<")
             if "@" in named[1] and line in sheet.mail_headers:
                 yield (name.strip("\"' ") or address.strip("> "))[:MAX_NAME_CHARACTERS]
-            elif _is_name(name := SEPARATOR.split(name.strip())[0]) and not name[0].isdigit():
+            elif _is_name(name := SEPARATOR.split(name.strip())[0]) and not re.match(r"\d|Herr |Frau ", name):
                 yield name
     # The small line above the address, which shows in an envelope's window.
     for line in sheet.head[:25]:
@@ -174,5 +178,8 @@ def _organisation(text: str) -> str:
 def _is_name(text: str) -> bool:
     fits = 2 < len(text) <= MAX_NAME_CHARACTERS and len(text.split()) <= MAX_NAME_WORDS and text[0].isalnum()
     return fits and not (
-        re.search(r"[:@]|\d{3}", text) or text.islower() or is_address(text) or SENTENCE.search(fold(text))
+        re.search(r"[:@]|\d{3}|^\d\. (?!FC)|^Zwischen | (am|vom|on)$", FOUNDED.sub("", text))
+        or text.islower()
+        or is_address(text)
+        or SENTENCE.search(fold(text))
     )

@@ -3,6 +3,7 @@
 import datetime
 import re
 from dataclasses import dataclass
+from itertools import groupby
 
 from ablage_pipeline.rules.kinds import heading_of
 from ablage_pipeline.rules.labels import Claim
@@ -16,12 +17,15 @@ from ablage_pipeline.rules.words import fold
 AHEAD = datetime.timedelta(days=31)
 # A date this much older than a rival tells of a birth or of some other beginning.
 LONG_BEFORE = datetime.timedelta(days=400)
+YEARS_BEFORE = 5 * LONG_BEFORE
 # What a claim loses by where it stands. The tools often read the right-hand side of a head after the body.
 IN_BODY = 42
 AFTER_BODY = 10
 LATER_PAGE = 22
 LEAST_WEIGHT = 25
 
+# Kinds that seldom have a date of their own, so that a mere mention is not taken for it.
+TIMELESS = re.compile("lebenslauf|curriculum vitae|anleitung")
 BIRTH = re.compile(r"\b(geb|geboren( am)?|geburts(datum|tag)|born( on)?|dob|date of birth|birth ?date)\W{0,3}$")
 
 
@@ -39,6 +43,7 @@ def date_of(sheet: Sheet, language: str, received: datetime.date) -> datetime.da
     heading = heading_of(sheet)
     mentions = mentions_in(sheet, heading, received)
     label_from_above(sheet, mentions, heading.kind if heading else "")
+    _doubt_ledgers(sheet, mentions)
     _doubt_lists(mentions, sheet.salutation or (sheet.lines.index(heading.line) if heading else 0))
 
     order = Order([mention.spelling for mention in mentions], sheet.text, language)
@@ -49,7 +54,8 @@ def date_of(sheet: Sheet, language: str, received: datetime.date) -> datetime.da
             weight = _weight(sheet, mention) if min(readings) <= last_day else 0
             candidates.append(Candidate(min(readings), len(readings) > 1, mention.claim, weight))
     best = max((each for each in candidates if not _is_outdated(each, candidates)), key=_rank, default=None)
-    return best.date if best and best.weight >= LEAST_WEIGHT and not best.ambiguous else None
+    least = Claim.PRINTED if heading and TIMELESS.search(heading.kind) else LEAST_WEIGHT
+    return best.date if best and best.weight >= least and not best.ambiguous else None
 
 
 def _rank(candidate: Candidate) -> tuple[int, datetime.date]:
@@ -63,7 +69,9 @@ def _is_outdated(candidate: Candidate, others: list[Candidate]) -> bool:
     if candidate.claim >= Claim.KIND:
         return False
     rivals = [other for other in others if candidate.claim <= Claim.POSSIBLE or other.weight > Claim.WITH_TIME]
-    return any(other.date - candidate.date > LONG_BEFORE * (1 if other.weight else 5) for other in rivals)
+    if candidate.claim <= Claim.ALONE and any(o.weight and o.date - candidate.date > YEARS_BEFORE for o in others):
+        return True
+    return any(other.date - candidate.date > (LONG_BEFORE if other.weight else YEARS_BEFORE) for other in rivals)
 
 
 def _doubt_lists(mentions: list[Mention], head_ends: int) -> None:
@@ -73,6 +81,19 @@ def _doubt_lists(mentions: list[Mention], head_ends: int) -> None:
         count = len({mention.spelling.day_first or mention.spelling.month_first for mention in alike})
         for mention in alike if count > 1 else ():
             mention.claim = Claim.POSSIBLE if count == 2 else Claim.NONE
+
+
+def _doubt_ledgers(sheet: Sheet, mentions: list[Mention]) -> None:
+    """Dates that begin line after line are entries, and so are those of a column that is headed "Datum"."""
+    leading = [mention for mention in mentions if not mention.spelling.start]
+    for _, run in groupby(enumerate(leading), lambda each: (each[1].row - each[0], sheet.lines[each[1].row].block)):
+        entries = [mention for _, mention in run]
+        top = entries[0].row
+        block = [line.folded for line in sheet.lines[max(top - 2, 0) : top] if line.block == sheet.lines[top].block]
+        is_headed = len(entries) > 1 and block in (["datum"], ["date"])
+        for entry in entries:
+            if is_headed or (len(entries) > 2 and entry.open and entry.spelling.end < len(sheet.lines[entry.row].text)):
+                entry.claim = Claim.NONE
 
 
 def _weight(sheet: Sheet, mention: Mention) -> int:

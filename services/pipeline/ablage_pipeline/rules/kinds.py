@@ -13,11 +13,12 @@ KIND = re.compile(
     r"|entlass(?:ungs)?brief|antrag|vollmacht|vereinbarung|nachweis|erklarung|voranschlag|bestellung"
     r"|widerspruch|einspruch|gutachten|kassenbon|ubersicht|information|anpassung|erhohung|anderung|anleitung|rezept"
     r"|aufforderung|ankundigung|benachrichtigung|verordnung|bewerbung|beschluss|urteil|fahrkarte|anhorung|storno"
-    r"|liquidation|genehmigung|ladung|nachtrag|honorarnote|in sachen)"
+    r"|liquidation|genehmigung|ladung|nachtrag|honorarnote|lebenslauf|in sachen|niederschrift"
+    r"|eintrittskarte|bekanntmachung|abschlagsplan|zahlungsplan|kostenplan)"
     r"|invoice|receipt|statement|bill|reminder|notice|credit note|credit memo|delivery note|packing slip|quote"
     r"|quotation|estimate|confirmation|purchase order|agreement|contract|certificate|payslip|pay stub|pay advice"
     r"|remittance advice|report|minutes|memo|memorandum|summary|schedule|renewal|invitation|ticket|prescription"
-    r"|assessment|transcript|lease|facture|factura|fattura|factuur|faktura|fatura)\b"
+    r"|assessment|transcript|lease|curriculum vitae|facture|factura|fattura|factuur|faktura|fatura)\b"
 )
 # What follows a kind's name where it only labels a field: "Invoice date", "Bill to", "Rechnung Nr.:".
 FIELD = re.compile(

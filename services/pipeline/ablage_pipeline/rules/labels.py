@@ -36,14 +36,17 @@ OTHERS = re.compile(
     r"geb(urt|oren|\.?dat|\b)|\b(dob|d\.o\.b|born|birth|seit|since|hired?|join|enrol|opened|regist)|eintritt|zul(assung|\b)"
     # What lies ahead.
     r"|fallig|termin|frist|ziel\b|schluss\b|ablauf|gultig|beginn|endet?\b|austritt|nachste|spatest|\b(bis|ab|zum|per)\b"
-    r"|abbuch|einzug|valuta|wertstellung|stichtag|veranstalt|wirksam|kundig|\b(due|by|until|to|next|expir|valid|effective|start|begin|incep"
+    r"|abbuch|einzug|valuta|wertstellung|stichtag|veranstalt|wirksam|kundig|abhol|ruckgabe|verfall|voraussicht|geplant"
+    r"|vorstellung|einlass|sperr|\b(shut|cut)-?off|disconnect|pick-?up"
+    r"|\b(due|by|until|to|next|expir|valid|effective|start|begin|incep"
     r"|end(s|ing)?\b|deadline|renew|required|estimated|expected|matur|commence|leaving|completion|hearing|appointment)"
     # Periods, deliveries, stays and journeys.
     r"|zeitraum|laufzeit|leistung|liefer|behandl|aufnahme|entlass|reise|flug|fahrt|umzug|\b(period|from|deliver|ship"
     r"|service|supply|admi[st]|discharge|arriv|depart|check-|travel|flight|visit|move|retire|trial)"
     # Other papers, and what they were about.
-    r"|\b(vom|dated|ihre?[mnrs]?|your|letzten?|last|previous|original|received|loss|incident|accident)\b|eing(ang|eg|el)"
-    r"|schaden|unfall|\btat|antrag|able(se|sung)|\bv\.$"
+    r"|\b(vom|dated|ihre?[mnrs]?|your|letzte[nrs]?|last|previous|prior|original|received|loss|incident|accident)\b"
+    r"|\b(vor|vorher|bisher)ig|eing(ang|eg|el)"
+    r"|storben|sterbe|\b(died|death|balance)|saldo|schaden|unfall|\btat|antrag|able(se|sung)|\bv\.$"
     # The same in French, Italian, Spanish and Dutch.
     r"|echeance|scadenza|vencimiento|verval|naissance|nascita|nacimiento|geboorte|livraison"
 )
@@ -65,8 +68,8 @@ LABEL = re.compile(
     r"|(?:your|our) \w+ (?:of|dated)|(?:datum|tag) (?:de[rs]|ihre[rs]) \w+"
     r"|(?:\w+(?:- (?:und|u\.) |-? ?/ ?(?=\w+datum)|\.?- ?|\.))?\w*da[tl]u(?:m|rn)"
     r"|\w+(?:t|en|ig|bar|ung|me) am|\w+ (?:bis|ab|seit|zum|vom)|[a-z]+\.-?dat"
-    rf"|(?:(?:original|previous|last|next|tax|credit|delivery(?= note)|payment(?= due)) )?(?:{_WHOSE})"
-    r" date(?! of\b)"
+    rf"|(?:(?:original|previous|last|next|tax|credit|delivery(?= note)|payment(?= due)|statement(?= closing)) )?"
+    rf"(?:{_WHOSE}) date(?! of\b)"
     r"|date(?: of (?:this |the |next |last )?\w+| (?:due|sent|paid|[a-z]+ed)\b)?"
     r"|today.s date|sent on|ihr datum|\w+tag(?=:)"
     r"|\w+ed (?:on|at)|required by|(?:next|last|previous) (?:bill|statement|payment)(?! \w*date)"
@@ -76,26 +79,29 @@ LABEL = re.compile(
     r"|fallig|geboren|geb|valuta|wertstellung|anreise|abreise|aufnahme|entlassung|erstzul(?:assung)?|\w*eingang"
     r"|eingegangen|lieferung|(?<!-)stand|gesendet|erstellt|ausgestellt|gedruckt|ausgang|sent|dated|issued|printed"
     r"|generated|created|received|due|dob|d\.o\.b|born|period|expires|expiry|deadline|arrival|departure|check-in"
-    r"|check-out|mailed|admitted|discharged|since|dat(?=\.)|fecha|data"
+    r"|check-out|mailed|admitted|discharged|since|dat(?=\.)|fecha|data|typed|prepared|dictated|signed|written"
+    r"|diktiert|geschrieben|freigegeben|fertiggestellt|ausgefertigt|ausgedruckt|erteilt|besichtigt|bestellt|gepruft"
+    r"|produced|ordered|shipped|delivered|reported|collected|(?:aus)?druck(?=:)|erstellung(?=:)|ausfertigung(?=:)"
     r")\b"
 )
 PLAIN = re.compile(r"da[tl]u(m|rn)|dat|date|today.s date|dated|sent( on)?|date sent|gesendet( am)?|fecha|data")
 ISSUED = re.compile(
     r"(ausstell|ausfertig|brief|beleg|dokument|schreib|bescheid|bon)\w*(datum|tag)|(ausgestellt|ausgefertigt)( am)?"
-    r"|(datum|tag) de[rs] (ausstellung|schreibens|bescheid\w*)|(issue|issuing|letter|document|notice|mailing) date"
+    r"|(datum|tag) de[rs] (ausstellung|schreibens|bescheid\w*)|(issue|issuing|letter|document|notice|mail|mailing) date"
     r"|date (of (this )?(issue|issuance|letter|notice)|issued|mailed)|issued( on| at)?"
 )
 PRINTED = re.compile(
-    r"(druck|erstell|abrechnungs|auszugs|berichts|befund|ausgabe|ausgangs|versand)\w*datum|tag|ausgang"
-    r"|(erstellt|gedruckt|verfasst|geschrieben|gefertigt|freigegeben|unterschrieben|unterzeichnet)( am)?"
-    r"|tax point|(print|creation|report|statement|run) date"
-    r"|(date )?(printed|generated|created|prepared|signed|dictated|typed|written|mailed)( on)?"
+    r"(druck|erstell|abrechnungs|auszugs|berichts|befund|ausgabe|ausgangs|versand|bearbeitungs|sende)\w*datum|tag|ausgang"
+    r"|(aus)?druck|erstellung|ausfertigung|(erstellt|(aus)?gedruckt|verfasst|geschrieben|gefertigt|freigegeben"
+    r"|unterschrieben|unterzeichnet|fertiggestellt|erzeugt|generiert|verkundet|diktiert)( am)?"
+    r"|tax point|(print|creation|report|statement( closing)?|run) date"
+    r"|(date )?(printed|generated|created|prepared|signed|dictated|typed|written|mailed|produced|published)( on)?"
 )
 INVOICE = re.compile(
     r"(rechnungs?|rechn|re|rg|faktura|factuur)dat(um)?|datum der rechnung|(tax )?(invoice|bill|billing) date"
     r"|date of (invoice|bill)|date de factur\w+"
 )
-NAMED = re.compile(r"(\w+)datum|(?:\w+ )??(\w+(?: note)?) date|(?:datum de[rs]|tag de[rs]|date of(?: this)?) (\w+)")
+NAMED = re.compile(r"(\w+)datum|(?:\w+[ -])??(\w+(?: note)?) date|(?:datum de[rs]|tag de[rs]|date of(?: this)?) (\w+)")
 # Documents that quote the date of an invoice.
 FOLLOW_UP = re.compile(r"mahnung|erinnerung|gutschrift|storno|widerspruch|einspruch|reminder|credit|notice|remittance")
 # Fields that are often left empty, or filled with something other than one date.
@@ -109,6 +115,8 @@ def claim_of(label: str, kind: str) -> Claim:
     # Of "Rechnungs- und Lieferdatum", the first counts.
     label = re.sub(r"(datum)?(- (und|u\.) |-? ?/ ?)\w+(?=datum$)", "", label)
     label = re.sub(r"(\.? ?- ?|\.)(?=dat)", "", label)
+    if label.startswith(("previous ", "last ", "next ", "original ")):
+        return Claim.NONE
     if PLAIN.fullmatch(label):
         return Claim.PLAIN
     if ISSUED.fullmatch(label):
@@ -124,11 +132,14 @@ def claim_of(label: str, kind: str) -> Claim:
         if (len(stem) > 3 and stem.removesuffix("s") in kind) or STEMS.get(stem, "?") in kind:
             # A delivery note is not always written on the day of delivery, nor a confirmation on that of the order.
             return Claim.PRINTED if OTHERS.search(label) or stem in ("auftrags", "vertrags", "order") else Claim.KIND
-    if (own := re.fullmatch("(rechnung|bescheid|angebot) vom", label)) and kind.endswith(own[1]):
+        # "KV-Datum" on a Kostenvoranschlag.
+        if len(stem) <= 3 and kind and re.fullmatch(".*".join(stem) + ".*", kind):
+            return Claim.PRINTED
+    if (own := re.fullmatch(r"(\w*rechnung|bescheid|angebot|auszug|bericht) vom", label)) and kind.endswith(own[1]):
         return Claim.HEADING
     if PRINTED.fullmatch(label):
         return Claim.PRINTED
     # Without "Ihr" or "unser", it may be this very letter.
-    if OTHERS.search(label) and label != "schreiben vom":
+    if OTHERS.search(label) and not re.fullmatch("((rund)?schreiben|aushang|elternbrief) vom", label):
         return Claim.NONE
     return Claim.EVENT if named or label.endswith(("tag", "ung am", "me am")) else Claim.POSSIBLE

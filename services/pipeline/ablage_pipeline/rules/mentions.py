@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ablage_pipeline.rules.kinds import Heading
 from ablage_pipeline.rules.labels import FOLLOW_UP, LABEL, OTHERS, Claim, claim_of
+from ablage_pipeline.rules.places import names_a_person
 from ablage_pipeline.rules.sheet import GAP, SENTENCE, Line, Sheet
 from ablage_pipeline.rules.spellings import Spelling, spellings
 from ablage_pipeline.rules.words import fold
@@ -21,6 +22,8 @@ WEEKDAY = re.compile(
 )
 # What may stand between a label and its value: a remark, a second label, punctuation.
 FILLER = re.compile(r"(?: ?\([^)]{0,30}\)|-? ?(?:/|=|und|and|&) ?[a-z-]+(?: date| point)?)?[\s:;.,|=_'‘-]*")
+# "Beleg-Nr./-Datum 4711 / " is read as "Belegdatum".
+NUMBER_AND_DATE = re.compile(r"(?:\.?-)?(?:nr|nummer|no|number)\.? ?/ ?-?(datum|date):? +\S+ ?(?:/|vom)? *$")
 PLACE = re.compile(r"(?:^|\s)[A-ZÄÖÜ(][^\s,\d]+(?:, ?(?:den|am|d\.|dem|le|op|il|dnia|a)?|[.;]? den) {0,2}$")
 PERSON = re.compile(r"\b(patient\w*|name|kind|versicherte\w*|mitarbeiter\w*|schuler\w*|student|re|betr\w*|fur)[.:]")
 PREPOSITION = re.compile(
@@ -37,23 +40,32 @@ RANGE_AFTER = re.compile(
 TIME = re.compile(r"(?<![\d.:])[0-2]?\d:[0-5]\d\b")
 AMOUNT = re.compile(r"\d[.,]\d\d\b(?![.,/]\d)")
 APPOINTMENT = re.compile(r"\W*(uhrzeit|zeit|beginn|ort|raum|time|venue|location|place|room)\b(?!, datum)")
+HOURS = re.compile(r"((ab|um|from|at) |(von )?[\d:.]+ ?(uhr|am|pm)? ?(bis|to|-|–) ?)[\d:.]+ ?(uhr|am|pm)\b")
+INVITES = re.compile(r"ladung|invit|\btermin|appointment|ticket|eintrittskarte")
 # Sentences in which a document dates itself.
 THIS = re.compile(r"\b(this|diese[rs]?)\b")
 MADE = re.compile(
     r"\b(made|entered into|dated|issued|generated|printed|prepared|signed|executed)( on| as of)?( this| the)? $"
 )
 MADE_BY = re.compile(
-    r"(completed|prepared|issued|signed|generated|printed|dictated|erstellt|ausgestellt|gedruckt|diktiert)"
-    r" (by|at|in|von|durch) .{1,40} (on|am) $"
+    r"(\w+(ly|isch|al|ell) )?(completed|prepared|issued|signed|generated|printed|dictated|approved|verified|erstellt"
+    r"|ausgestellt|gedruckt|diktiert|verhandelt|geschehen|freigegeben|signiert|validiert|unterschrieben)"
+    r"( (by|at|in|von|durch|zu) .{1,40})? (on|am):? $"
 )
 # "Your letter dated", "Survey Date". After more words, a capital starts a label of its own.
 QUALIFIED = re.compile(r"(\w dated?|^[A-Za-z-]+ Date)\W*$")
 ANOTHER_PAPER = re.compile(
     r"\b(ihre?|your) (schreiben|nachricht|letter),? $|ausweis|pass\b|passport|\b(first|erstmals) $"
+    r"|abschlag|anzahlung|teilrechnung"
 )
 MADE_AFTER = re.compile(r"( um [\d:.]+( uhr)?)?( \w+)? (erstellt|ausge(stell|fertig)t|gedruckt|erzeugt|geschlossen)\b")
+# The formulas of courts and seals.
+SEALED = re.compile(r"\b(witness (my|our) hand|in witness whereof|given under|so ordered)\b")
+RULED = re.compile(r" (beschlossen|verfugt|fur recht erkannt):")
 # What may stand between a heading's kind and its date.
-HEADING_DATE = re.compile(r"[^;]{0,60}\b(vom|dated|of|from|du|del?):? {1,2}$")
+HEADING_DATE = re.compile(r"[^;]{0,60}\b(vom|v\.|dated|of|from|du|del?):? {1,2}$")
+# They bear the date of their meeting.
+MINUTES = re.compile("protokoll|niederschrift|minutes")
 REFERS = re.compile(r"\b(ihre?[mnrs]?|unsere?[mnrs]?|your|our|zu[rm]?|gegen|fur|for|to|uber|re|aus)\b|zeit|period")
 
 
@@ -73,10 +85,11 @@ def mentions_in(sheet: Sheet, heading: Heading | None, received: datetime.date) 
             found = spellings(line.text, received)[:MAX_IN_A_LINE]
             for spelling, previous in zip(found, [None, *found], strict=False):
                 lead = line.text[previous.end if previous else 0 : spelling.start][-110:]
-                before, after = WEEKDAY.sub("", fold(lead)), fold(line.text[spelling.end :][:80])
+                before = NUMBER_AND_DATE.sub(r"\1 ", WEEKDAY.sub("", fold(lead)))
+                after = fold(line.text[spelling.end :][:80])
                 in_range = RANGE_BEFORE.search(fold(line.text[: spelling.start][-30:])) or RANGE_AFTER.match(after)
                 claim = Claim.NONE if in_range else _stated(sheet, row, before, after, lead, heading)
-                is_open = claim is None
+                is_open = claim is None and not _is_of_other(before)
                 claim = _unstated(sheet, row, before, after, len(found)) if claim is None else claim
                 mentions.append(
                     Mention(row, spelling, Claim.NONE if is_appointment(sheet, row, claim) else claim, is_open)
@@ -85,10 +98,15 @@ def mentions_in(sheet: Sheet, heading: Heading | None, received: datetime.date) 
 
 
 def is_appointment(sheet: Sheet, row: int, claim: int) -> bool:
-    """Whether a letter's body sets the date beside a time or a place."""
-    if not sheet.in_body(row) or claim > Claim.PLAIN or claim == Claim.PRINTED:
+    """Whether a letter's body, or an invitation under its heading, sets the date beside a time or a place."""
+    if claim > Claim.PLAIN or claim == Claim.PRINTED:
         return False
-    near = sheet.lines[row - 1 : row + 3]
+    near = sheet.lines[max(row - 1, 0) : row + 3]
+    if not sheet.in_body(row):
+        is_invited = claim != Claim.PLACE and any(INVITES.search(line.folded) for line in sheet.head[:row][-8:])
+        is_listed = claim == Claim.WITH_TIME and WEEKDAY.match(re.split(r"\d", sheet.lines[row].folded)[0])
+        has_hours = claim == Claim.ALONE and any(HOURS.match(line.folded) for line in near[2:3])
+        return has_hours or (is_invited and (bool(is_listed) or any(APPOINTMENT.match(line.folded) for line in near)))
     return bool(TIME.search(sheet.lines[row].text)) or any(APPOINTMENT.match(line.folded) for line in near)
 
 
@@ -96,7 +114,8 @@ def _stated(sheet: Sheet, row: int, before: str, after: str, lead: str, heading:
     """What the words say about a date, if they say anything. `lead` is `before` as it was written."""
     line, above = sheet.lines[row], sheet.lines[row - 1] if row else None
     cell, rest = before.rstrip().split(GAP)[-1], after.split(GAP)[0]
-    if MADE_BY.match(before) or (THIS.search(before) and (MADE.search(before) or MADE_AFTER.match(after))):
+    is_signed = (MADE_BY.match(before) and len(before.split()) > 2) or SEALED.search(before) or RULED.match(after)
+    if is_signed or (THIS.search(before) and (MADE.search(before) or MADE_AFTER.match(after))):
         return Claim.PRINTED
     if heading and _dates_heading(f"{above.folded} {before}" if above is heading.line else before, heading, line):
         # A letter's subject mostly speaks of another paper.
@@ -120,13 +139,20 @@ def _stated(sheet: Sheet, row: int, before: str, after: str, lead: str, heading:
     if place and not SENTENCE.search(re.split(r"\d", cell)[-1]) and not re.match(r",? [a-z]+ [a-z]+ [a-z]", rest):
         # "Meier, Anna, 1.2.1980" has a comma more than "Köln, den" and "Boston, MA,".
         is_list = re.search(r"\D, (?![A-Z]{2},)[^,:]+, ?$", lead) and not _weekday_length(lead)
-        return Claim.NONE if PERSON.search(cell) else Claim.EVENT if is_list else Claim.PLACE
+        if PERSON.search(cell) or names_a_person(lead, sheet, row):
+            return Claim.NONE
+        return Claim.EVENT if is_list else Claim.PLACE
     if PREPOSITION.search(cell) or cell.endswith("*") or (cell and in_sentence):
         return Claim.NONE
     if cell.endswith((":", "(")):
         # A label that is not known, unless it is one that OCR has garbled.
         return min(unsure, Claim.POSSIBLE if re.search(r"\b\w?a[tl][ue]\w{0,2}:$", cell) else Claim.EVENT)
     return Claim.NONE if not cell and above and _runs_on(above) else None
+
+
+def _is_of_other(before: str) -> bool:
+    cell = before.rstrip().split(GAP)[-1]
+    return not cell.endswith("/") and bool(OTHERS.search(" ".join(cell.split()[-2:])))
 
 
 def _is_sentence(before: str, after: str) -> bool:
@@ -140,7 +166,7 @@ def _unstated(sheet: Sheet, row: int, before: str, after: str, dates_in_line: in
     """What its place on the page says about a date."""
     line, rest = sheet.lines[row], after.split(GAP)[0].strip(" .,|")
     cell = before.rstrip().split(GAP)[-1]
-    if OTHERS.search(" ".join(cell.split()[-2:])) or SENTENCE.search(rest) or PERSON.search(cell):
+    if _is_of_other(before) or SENTENCE.search(rest) or PERSON.search(cell):
         return Claim.NONE
     if TIME.search(after[:14]) or TIME.search(before[-14:]):
         return Claim.NONE if "fax" in line.folded else Claim.WITH_TIME
@@ -166,6 +192,8 @@ def _dates_heading(before: str, heading: Heading, line: Line) -> bool:
     if number and (number[1] in heading.kind or (number[1] == "rechnung" and not FOLLOW_UP.search(heading.kind))):
         return bool(HEADING_DATE.fullmatch(before[-40:]))
     lead, kind, between = before.partition(heading.kind)
+    if kind and MINUTES.search(kind) and re.search(r"\b(am|on):? $", between):
+        return True
     if not kind or (line is not heading.line and not re.match("vom |dated ", line.folded)):
         return False
     other_kind = FOLLOW_UP.search(kind) and re.search("rechnung|invoice|bescheid|vertrag", between)
@@ -175,6 +203,8 @@ def _dates_heading(before: str, heading: Heading, line: Line) -> bool:
 
 def _runs_on(above: Line) -> bool:
     """Whether the line is a sentence that goes on in the next."""
-    is_prose = len(above.text.split()) > 4 and (SENTENCE.search(above.folded) or len(above.text) > 60)
+    words = above.text.split()
+    is_small = sum(word.islower() for word in words) > 3
+    is_prose = len(words) > 4 and (SENTENCE.search(above.folded) or len(above.text) > 60 or is_small)
     goes_on = PREPOSITION.search(above.folded) or above.text.endswith(":")
     return bool(is_prose and goes_on and len(LABEL.findall(above.folded)) < 2 and not LABEL.match(above.folded))

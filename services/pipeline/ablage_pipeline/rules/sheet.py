@@ -29,7 +29,8 @@ SALUTATION = re.compile(
 )
 CLOSING = re.compile(
     r"\W{0,2}((mit )?(freundlich|best|herzlich|viel|lieb|kollegial)\w* (\w+ )?gr\w{2,6}\b|hochachtungsvoll"
-    r"|(very )?(sincerely|truly yours)|yours (sincerely|faithfully|truly)|((kind|best|warm) )?regards|best wishes)"
+    r"|(very )?(sincerely|truly yours)|yours (sincerely|faithfully|truly)|((kind|best|warm) )?regards|best wishes"
+    r"|alles liebe|(gruss|grusse|deine? \w+|eure? \w+|(with|lots of) love|love|best|cordially|respectfully)\W?$)"
 )
 # Words that labels, names and headings seldom have.
 SENTENCE = re.compile(

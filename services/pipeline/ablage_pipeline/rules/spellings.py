@@ -33,19 +33,23 @@ _ORDINAL = r"""(?i:st|nd|rd|th|er|["”'°*]{1,2})?"""
 _START = r"(?<![\w/])(?<!\d[.,])"
 _END = r"(?!/?\d|[.,:]\d|[A-SU-Za-z]| ?(?:%|€|Uhr\b))"
 NUMERIC = re.compile(
-    rf"(?:{_START}|(?<=[a-z]{{3}})(?=\d))(?P<day>{_N}{{1,2}}) ?(?P<mark>[./,-]) ?(?P<month>{_N}{{1,2}})"
+    rf"(?:{_START}|(?<=[a-z]{{3}})(?=\d)|(?<=\w/)(?=\d\d\.\d\d\.\d{{4}}))"
+    rf"(?P<day>{_N}{{1,2}}) ?(?P<mark>[./,-]) ?(?P<month>{_N}{{1,2}})"
     rf" ?(?P<second_mark>[./, -]) ?{_YEAR}{_END}"
 )
 YEAR_FIRST = re.compile(
     rf"{_START}(?<!\w-)(?P<year>(?:19|20)\d\d)([./-])(?P<month>\d\d?)\2(?P<day>\d\d?){_END}(?!-\d\d?\b)"
 )
 EAST_ASIAN = re.compile(r"(?P<year>(?:19|20)\d\d) ?[年년] ?(?P<month>\d\d?) ?[月월] ?(?P<day>\d\d?) ?[日일]")
+ROMAN = re.compile(rf"{_START}(?P<day>\d\d?)\. ?(?P<month>[IVX]{{1,4}})\. ?{_YEAR}{_END}")
+ROMAN_MONTHS = ("I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII")
 DAY_FIRST = re.compile(
     rf"{_START}(?P<day>{_N}{{1,2}}){_ORDINAL} ?[.,/-]? {{0,2}}(?:(?i:day of|of|de) )?{_MONTH}"
     rf"\.? ?[,/-]? {{0,2}}(?:de |['’])?{_YEAR}{_END}"
 )
 MONTH_FIRST = re.compile(rf"\b{_MONTH}[./-]? {{0,2}}(?P<day>{_N}{{1,2}}){_ORDINAL} ?[,./ -] {{0,2}}['’]?{_YEAR}{_END}")
 SHORT_YEAR = re.compile(r"[a-zA-Z][/-]\d|['’]\d")
+NUMBERED = re.compile(r"(?i)(\b(version|firmware|release|abschnitt|kapitel|section|ziffer)|§):? *$")
 TWO_DIGITS = re.compile(r"\d\d")
 DAY_FIRST_COUNTRY = re.compile(
     r"[£€₹]|\b(GBP|EUR|CHF|AUD|NZD|INR|GmbH|IBAN|ABN|(?i:United Kingdom|Ireland|Australia|New Zealand|India|Malaysia"
@@ -114,6 +118,10 @@ def _customary_order(mark: str, text: str, language: str) -> set[bool]:
 def _candidates(line: str, received: datetime.date) -> Iterator[Spelling]:
     for found in (*YEAR_FIRST.finditer(line), *EAST_ASIAN.finditer(line)):
         yield Spelling(*found.span(), _date(found["year"], found["month"], found["day"], received))
+    for found in ROMAN.finditer(line):
+        if found["month"] in ROMAN_MONTHS:
+            month = str(ROMAN_MONTHS.index(found["month"]) + 1)
+            yield Spelling(*found.span(), _date(found["year"], month, found["day"], received))
     for found in NUMERIC.finditer(line):
         day, mark, month, second_mark, year = found.groups()
         # OCR turns a point into a comma or loses it. With a short year, that looks too much like an amount.
@@ -134,8 +142,10 @@ def _candidates(line: str, received: datetime.date) -> Iterator[Spelling]:
 
 
 def _inside_number(line: str, found: re.Match[str]) -> bool:
-    """Whether it is part of a reference such as RE-12-03-24, or a British sort code."""
+    """Whether it is part of a reference such as RE-12-03-24, a version or a British sort code."""
     before, after = line[: found.start()], line[found.end() :]
+    if len(found["year"]) == 2 and NUMBERED.search(before[-20:]):
+        return True
     if found["mark"] != "-":
         return False
     return bool(re.search(r"(?i)(\w-|sort code\W*)$", before[-20:]) or re.match(r"-\w", after))

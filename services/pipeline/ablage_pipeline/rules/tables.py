@@ -18,6 +18,9 @@ REACH = 14
 # "Passau," above its date.
 PLACE = re.compile(r"(?:^|\s)[A-ZÄÖÜ][a-zäöüß-]+,( den)?$")
 HAS_VALUE = re.compile(r":? {1,2}(\w+ )?\d|: \w+$")
+# With a word before it, "date" is the date of that.
+OTHER_DATE = re.compile(r"[A-Za-z-]{4,} [Dd]ate")
+REMINDER = re.compile("mahnung|erinnerung|reminder")
 LEDGER = re.compile(
     r"\b(betrag|buchungstext|vorgang|verwendungszweck|erlauterung|leistung|ziffer|soll|description|details|amount"
     r"|debit|balance|paid out)\b(?!:)"
@@ -57,12 +60,13 @@ def _runs(sheet: Sheet, mentions: list[Mention], kind: str) -> Iterator[tuple[li
             values += open_rows[row]
             # A label that has its value right under it owes nothing to the labels in other blocks.
             own = [label for label in labels if sheet.lines[label.row].block == sheet.lines[row].block]
+            is_last = row + 1 not in open_rows or sheet.lines[row + 1].block != sheet.lines[row].block
             if not own and _has_own_label(sheet, row):
                 values = values[: -len(open_rows[row])]
-            elif row + 1 not in open_rows and len(own) == len(values) and all(label.row == row - 1 for label in own):
+            elif is_last and len(own) == len(values) and all(label.row == row - 1 for label in own):
                 yield own, values
                 labels, values = [], []
-        elif row not in dated and (found := _labels_in(sheet.lines[row], row, kind)):
+        elif row not in dated and (found := _labels_in(sheet, row, kind)):
             if values:
                 yield labels, values
                 labels, values = [], []
@@ -86,7 +90,11 @@ def _has_own_label(sheet: Sheet, row: int) -> bool:
     return len(block) == 2 and block[1] is sheet.lines[row] and bool(re.fullmatch(r"\D{3,20}", block[0].text))
 
 
-def _labels_in(line: Line, row: int, kind: str) -> list[Label]:
+def _labels_in(sheet: Sheet, row: int, kind: str) -> list[Label]:
+    line = sheet.lines[row]
+    # Under the heading of a reminder stands a table of what is owed.
+    is_reminder = bool(REMINDER.search(kind)) and row < len(sheet.head)
+    is_quoted = is_reminder and any(kind in above.folded for above in sheet.head[:row])
     words = line.text.split()
     is_prose = line.text.endswith(".") or 2 * sum(word[0].islower() for word in words) > len(words)
     if (
@@ -95,8 +103,15 @@ def _labels_in(line: Line, row: int, kind: str) -> list[Label]:
         or CLOSING.match(line.folded)
     ):
         return []
+    if OTHER_DATE.fullmatch(line.text) and claim_of(line.folded, kind) < Claim.POSSIBLE:
+        return [Label(row, line.folded, claim_of(line.folded, kind), ends_line=True)]
     labels = [
-        Label(row, found[0], _under(claim_of(found[0], kind), line), len(line.folded) - found.end() < 2)
+        Label(
+            row,
+            found[0],
+            _under(claim_of(found[0], kind), line, is_quoted=is_quoted),
+            len(line.folded) - found.end() < 2,
+        )
         for found in LABEL.finditer(line.folded)
         if not HAS_VALUE.match(line.folded, found.end())
     ]
@@ -105,11 +120,11 @@ def _labels_in(line: Line, row: int, kind: str) -> list[Label]:
     return [*labels, Label(row, "", Claim.PLACE, ends_line=True)] if PLACE.search(line.text) else labels
 
 
-def _under(claim: Claim, head: Line) -> int:
+def _under(claim: Claim, head: Line, *, is_quoted: bool) -> int:
     """A column that is headed "Datum" may be a ledger's, so the same word beside a date counts for more."""
     if claim != Claim.PLAIN:
         return claim
-    return Claim.POSSIBLE if LEDGER.search(head.folded) else claim - 2
+    return Claim.POSSIBLE if is_quoted or LEDGER.search(head.folded) else claim - 2
 
 
 def _claims(sheet: Sheet, labels: list[Label], values: list[Mention]) -> list[int]:
@@ -130,7 +145,8 @@ def _claims(sheet: Sheet, labels: list[Label], values: list[Mention]) -> list[in
     if not any(claims) and (surplus > 1 or values[0].row == values[-1].row):
         # A list of due dates.
         return [Claim.NONE] * len(values)
-    if values[-1].row - values[0].row < len(values) or surplus > 1:
+    is_column = len(labels) == 1 and sheet.lines[first.row].block == sheet.lines[values[-1].row].block
+    if values[-1].row - values[0].row < len(values) or surplus > 1 or is_column:
         around = " ".join(line.folded for line in sheet.lines[max(first.row - 1, 0) : values[-1].row + 8])
         if values[0].row != values[-1].row and len(labels) <= 2 and (surplus > 1 or LEDGER.search(around)):
             return [Claim.NONE] * len(values)

@@ -20,7 +20,7 @@ REPLY = re.compile(r"(?i)^((re|aw|wg|fwd?): *)+")
 # Lines of a letter's head that are not its subject.
 NOT_SUBJECT = re.compile(
     r"@|www\.|https?:|^(tel\b|telefon:? [\d(+]|fax\b|mobil\b|phone|e-?mail|seite \d|page \d|per |via |by \w+( \w+)?$"
-    r"|einschreiben|herrn?\b|frau\b|mrs?\b|ms\b|private\W+(and )?conf|personlich\b|vertraulich|confidential"
+    r"|date of |einschreiben|herrn?\b|frau\b|mrs?\b|ms\b|private\W+(and )?conf|personlich\b|vertraulich|confidential"
     r"|deutschland$|germany$|united \w+$|usa$|ansprechpartner|(ihr|unser|your|our)e? (zeichen|ref|ansprech))"
     r"|, (den )?\d\d?\. ?\w+\.? ?\d+$"
     r"|^[\w ./-]{0,20}(nummer|nr|number|no|zeichen|ref|reference|id)\b\.?:?( +\S*\d.*)?$"
@@ -64,7 +64,7 @@ def title_of(sheet: Sheet, filename: str, language: str, correspondent: str) -> 
     title = title or next((kind for kind, deed in DEEDS.items() if deed.search(sheet.text)), "")
     if not title and not _is_telling(filename):
         is_letter = sheet.salutation is not None and correspondent and language in LETTER
-        title = LETTER[language] if is_letter else _first_words(sheet)
+        title = LETTER[language] if is_letter else _first_words(sheet, correspondent)
     title = _recased(title.strip(" -*_=:,;|"))
     if len(title.split()) == 1 and not sheet.mail_headers and correspondent not in ("", title) and language in FROM:
         title = f"{title} {FROM[language]} {correspondent}"
@@ -164,8 +164,11 @@ def _is_telling(filename: str) -> bool:
     return any(words(word)[0] not in IDLE_WORDS for word in WORD.findall(stem) if words(word))
 
 
-def _first_words(sheet: Sheet) -> str:
+def _first_words(sheet: Sheet, correspondent: str) -> str:
     lines = sheet.lines[0 if sheet.salutation is None else sheet.salutation + 1 :][:20]
+    # Right under the sender's name may stand a heading. A till's receipt has its address there, and no better title.
+    if len(lines) > 1 and lines[0].text == correspondent and not re.search(r"\d\d|:", lines[1].text):
+        lines[0], lines[1] = lines[1], lines[0]
     for line in lines:
         letters = sum(map(len, WORD.findall(line.text)))
         if (
