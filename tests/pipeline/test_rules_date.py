@@ -101,6 +101,12 @@ OWN_AMONG_OTHERS = {
     "reminder's table": "Mahnung\n\nDatum\n01.02.2024\n\n05.03.2024\nFällig\n15.02.2024",
     "column of entries": "Erstellt am 05.03.2024\nLieferung\n\nDatum\n01.01.2024\n14.02.2024",
     "instalment": "Schlussrechnung\n1. Abschlag, Rechnungsdatum 09.01.2024\n\nKöln, 05.03.2024",
+    "unknown label above": "Weber Ltd\nLeeds\nPolicy Inception\n5 April 2024\n\nPrinted 5 March 2024",
+    "deadline in the heading": "Weber Ltd\n\nPast Due Notice\nMarch 5, 2024",
+    "place in the line above": "Urkunde\nMünster,\nden 5. März 2024",
+    "signature": "Darlehensvertrag\nAnke leiht Ben Geld.\nBetrag\nAuszahlung: 01.04.2024\n05.03.2024 Anke Thom",
+    "circular": f"Rundbrief Nr. 4 vom 5. März 2024\n\n{GERMAN}",
+    "file number": f"Zugestellt am: 07.03.2024\nAz. 63-118 vom 05.03.2024\n\n{GERMAN}",
     "date of something": "Notice\n\nSwitch date\n26 March 2024\n\nMail date\n5 March 2024",
 }
 
@@ -113,6 +119,7 @@ def test_the_own_date_is_told_from_its_rivals(case):
 UNDATED = {
     "name and birth": f"Max Meier, 01.02.1980\n\n{GERMAN}",
     "life": "Lebenslauf\n20.07.2018 Gesellenprüfung",
+    "menu": "Speiseplan\nMontag, 04.03.2024\nNudeln mit Tomaten\nDienstag, 05.03.2024\nFisch",
     "version": "Firmware 2.10.14",
     "rota": "06.01.2024 Familie Alt\n13.01.2024 Frau Benz\n20.01.2024 Herr Cem",
     "appointments": "Ihre Termine\nMo 08.01.2024 09:30\nDo 25.01.2024 14:00",

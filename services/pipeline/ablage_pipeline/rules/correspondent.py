@@ -40,8 +40,8 @@ SENDER = re.compile(
     r"|verkauft von|sold by:?) *(\S.*)"
 )
 RECIPIENT = re.compile(
-    r"(an$|an:|to\b|herrn?|frau|firma|familie|eheleute|mr|mrs|ms|miss|flat|(bill|ship|sold|invoice)(ed)? to|attn|kunde|kaufer"
-    r"|buyer|customer|empfanger|rechnungs(adresse|anschrift|empfanger))(?!\w)"
+    r"(an$|an:|to\b|herrn?|frau|firma|familie|eheleute|mr|mrs|ms|miss|flat|(bill|ship|sold|invoice)(ed)? to|attn"
+    r"|kunde|kaufer|buyer|customer|empfanger|rechnungs(adresse|anschrift|empfanger))(?!\w)"
 )
 # A patient's line looks like a sender's but for the date in it.
 BORN = re.compile(r"\d\.\d\d?\.\d\d")

@@ -25,7 +25,7 @@ LATER_PAGE = 22
 LEAST_WEIGHT = 25
 
 # Kinds that seldom have a date of their own, so that a mere mention is not taken for it.
-TIMELESS = re.compile("lebenslauf|curriculum vitae|anleitung")
+TIMELESS = re.compile("lebenslauf|curriculum vitae|anleitung|kalender|(speise|dienst|stunden|putz|termin|spiel)plan")
 BIRTH = re.compile(r"\b(geb|geboren( am)?|geburts(datum|tag)|born( on)?|dob|date of birth|birth ?date)\W{0,3}$")
 
 
@@ -54,7 +54,7 @@ def date_of(sheet: Sheet, language: str, received: datetime.date) -> datetime.da
             weight = _weight(sheet, mention) if min(readings) <= last_day else 0
             candidates.append(Candidate(min(readings), len(readings) > 1, mention.claim, weight))
     best = max((each for each in candidates if not _is_outdated(each, candidates)), key=_rank, default=None)
-    least = Claim.PRINTED if heading and TIMELESS.search(heading.kind) else LEAST_WEIGHT
+    least = Claim.WITH_TIME if heading and TIMELESS.search(heading.kind) else LEAST_WEIGHT
     return best.date if best and best.weight >= least and not best.ambiguous else None
 
 

@@ -14,7 +14,7 @@ KIND = re.compile(
     r"|widerspruch|einspruch|gutachten|kassenbon|ubersicht|information|anpassung|erhohung|anderung|anleitung|rezept"
     r"|aufforderung|ankundigung|benachrichtigung|verordnung|bewerbung|beschluss|urteil|fahrkarte|anhorung|storno"
     r"|liquidation|genehmigung|ladung|nachtrag|honorarnote|lebenslauf|in sachen|niederschrift"
-    r"|eintrittskarte|bekanntmachung|abschlagsplan|zahlungsplan|kostenplan)"
+    r"|eintrittskarte|bekanntmachung|\wplan|kalender|rundbrief|elternbrief|rundschreiben)"
     r"|invoice|receipt|statement|bill|reminder|notice|credit note|credit memo|delivery note|packing slip|quote"
     r"|quotation|estimate|confirmation|purchase order|agreement|contract|certificate|payslip|pay stub|pay advice"
     r"|remittance advice|report|minutes|memo|memorandum|summary|schedule|renewal|invitation|ticket|prescription"
@@ -22,8 +22,8 @@ KIND = re.compile(
 )
 # What follows a kind's name where it only labels a field: "Invoice date", "Bill to", "Rechnung Nr.:".
 FIELD = re.compile(
-    r"\.?[ -]?(gultig bis|valid|date|datum|reference|to|an|address|period|total|amount|from|details|holder|start|end"
-    r"|term)\b"
+    r"\.?[ -]?(gultig bis|valid|date|datum|reference|to|an|address|period|total|amount|from|details|holder|start|ends?"
+    r"|starts|term|effective|expires)\b"
 )
 NUMBER_FIELD = re.compile(r"[ -]?(no|nr|number|nummer|id|ref|#)\W*$")
 MAX_HEADING_WORDS = 12
@@ -59,7 +59,7 @@ def heading_of(sheet: Sheet) -> Heading | None:
 def _doubt(cell: str, before: str, after: str) -> int:
     """How much speaks against a heading, given the folded words before and after its kind."""
     is_field = ":" in before or after.startswith(":") or bool(re.search(r":.*\d", after))
-    refers = bool(re.search(r"\b(zur?|laut|gemass|aus|ursprungliche|original)\b", before))
+    refers = bool(re.search(r"\b(zur?|mit|per|laut|gemass|aus|ursprungliche|original)\b", before))
     is_dated = bool(re.search(r"\b(vom|dated|of) \d", after))
     is_owned = bool(re.search(r"\b(ihre?|unsere?|your|our)\b", before))
     is_buried = len(before.split()) > 3 or not cell.lstrip("-*1234. ")[:1].isupper()

@@ -37,8 +37,8 @@ OTHERS = re.compile(
     # What lies ahead.
     r"|fallig|termin|frist|ziel\b|schluss\b|ablauf|gultig|beginn|endet?\b|austritt|nachste|spatest|\b(bis|ab|zum|per)\b"
     r"|abbuch|einzug|valuta|wertstellung|stichtag|veranstalt|wirksam|kundig|abhol|ruckgabe|verfall|voraussicht|geplant"
-    r"|vorstellung|einlass|sperr|\b(shut|cut)-?off|disconnect|pick-?up"
-    r"|\b(due|by|until|to|next|expir|valid|effective|start|begin|incep"
+    r"|vorstellung|einlass|sperr|\b(shut|cut)-?off|disconnect|pick-?up|zugestellt|zustellung|\b(rate|instal+ment|return)\b|ruckzahl"
+    r"|\b(due|by\b|until|to\b|next|expir|valid|effective|start|begin|incep"
     r"|end(s|ing)?\b|deadline|renew|required|estimated|expected|matur|commence|leaving|completion|hearing|appointment)"
     # Periods, deliveries, stays and journeys.
     r"|zeitraum|laufzeit|leistung|liefer|behandl|aufnahme|entlass|reise|flug|fahrt|umzug|\b(period|from|deliver|ship"
@@ -82,17 +82,18 @@ LABEL = re.compile(
     r"|check-out|mailed|admitted|discharged|since|dat(?=\.)|fecha|data|typed|prepared|dictated|signed|written"
     r"|diktiert|geschrieben|freigegeben|fertiggestellt|ausgefertigt|ausgedruckt|erteilt|besichtigt|bestellt|gepruft"
     r"|produced|ordered|shipped|delivered|reported|collected|(?:aus)?druck(?=:)|erstellung(?=:)|ausfertigung(?=:)"
+    r"|brief(?=:)"
     r")\b"
 )
 PLAIN = re.compile(r"da[tl]u(m|rn)|dat|date|today.s date|dated|sent( on)?|date sent|gesendet( am)?|fecha|data")
 ISSUED = re.compile(
     r"(ausstell|ausfertig|brief|beleg|dokument|schreib|bescheid|bon)\w*(datum|tag)|(ausgestellt|ausgefertigt)( am)?"
     r"|(datum|tag) de[rs] (ausstellung|schreibens|bescheid\w*)|(issue|issuing|letter|document|notice|mail|mailing) date"
-    r"|date (of (this )?(issue|issuance|letter|notice)|issued|mailed)|issued( on| at)?"
+    r"|date (of (this )?(issue|issuance|letter|notice|mailing|sending|posting|writing)|issued|mailed)|issued( on| at)?"
 )
 PRINTED = re.compile(
     r"(druck|erstell|abrechnungs|auszugs|berichts|befund|ausgabe|ausgangs|versand|bearbeitungs|sende)\w*datum|tag|ausgang"
-    r"|(aus)?druck|erstellung|ausfertigung|(erstellt|(aus)?gedruckt|verfasst|geschrieben|gefertigt|freigegeben"
+    r"|(aus)?druck|erstellung|ausfertigung|brief|(erstellt|(aus)?gedruckt|verfasst|geschrieben|gefertigt|freigegeben"
     r"|unterschrieben|unterzeichnet|fertiggestellt|erzeugt|generiert|verkundet|diktiert)( am)?"
     r"|tax point|(print|creation|report|statement( closing)?|run) date"
     r"|(date )?(printed|generated|created|prepared|signed|dictated|typed|written|mailed|produced|published)( on)?"

@@ -4,7 +4,7 @@ import datetime
 import re
 from dataclasses import dataclass
 
-from ablage_pipeline.rules.kinds import Heading
+from ablage_pipeline.rules.kinds import KIND, Heading
 from ablage_pipeline.rules.labels import FOLLOW_UP, LABEL, OTHERS, Claim, claim_of
 from ablage_pipeline.rules.places import names_a_person
 from ablage_pipeline.rules.sheet import GAP, SENTENCE, Line, Sheet
@@ -39,9 +39,12 @@ RANGE_AFTER = re.compile(
 )
 TIME = re.compile(r"(?<![\d.:])[0-2]?\d:[0-5]\d\b")
 AMOUNT = re.compile(r"\d[.,]\d\d\b(?![.,/]\d)")
-APPOINTMENT = re.compile(r"\W*(uhrzeit|zeit|beginn|ort|raum|time|venue|location|place|room)\b(?!, datum)")
+APPOINTMENT = re.compile(
+    r"\W*(uhrzeit|zeit|beginn|ort|raum|time|venue|location|place|room|treffpunkt|destination|where|wo(?=:))"
+    r"\b(?!, datum)"
+)
 HOURS = re.compile(r"((ab|um|from|at) |(von )?[\d:.]+ ?(uhr|am|pm)? ?(bis|to|-|–) ?)[\d:.]+ ?(uhr|am|pm)\b")
-INVITES = re.compile(r"ladung|invit|\btermin|appointment|ticket|eintrittskarte")
+INVITES = re.compile(r"ladung|invit|\btermin|appointment|ticket|eintrittskarte|\btrip\b|ausflug|veranstaltung|\bevent")
 # Sentences in which a document dates itself.
 THIS = re.compile(r"\b(this|diese[rs]?)\b")
 MADE = re.compile(
@@ -59,8 +62,10 @@ ANOTHER_PAPER = re.compile(
     r"|abschlag|anzahlung|teilrechnung"
 )
 MADE_AFTER = re.compile(r"( um [\d:.]+( uhr)?)?( \w+)? (erstellt|ausge(stell|fertig)t|gedruckt|erzeugt|geschlossen)\b")
+OWN_REFERENCE = re.compile(r"(az|aktenzeichen|geschaftszeichen)\b[.: ]+\S+( \S+)? vom")
+SIGNER = re.compile(r"(gez\. )?([A-ZÄÖÜ][a-zäöüß]*\.? ){1,2}[A-ZÄÖÜ][a-zäöüß-]+")
 # The formulas of courts and seals.
-SEALED = re.compile(r"\b(witness (my|our) hand|in witness whereof|given under|so ordered)\b")
+SEALED = re.compile(r"\b(witness (my|our) hand|in witness whereof|given (under|at)|so ordered)\b")
 RULED = re.compile(r" (beschlossen|verfugt|fur recht erkannt):")
 # What may stand between a heading's kind and its date.
 HEADING_DATE = re.compile(r"[^;]{0,60}\b(vom|v\.|dated|of|from|du|del?):? {1,2}$")
@@ -120,8 +125,10 @@ def _stated(sheet: Sheet, row: int, before: str, after: str, lead: str, heading:
     if heading and _dates_heading(f"{above.folded} {before}" if above is heading.line else before, heading, line):
         # A letter's subject mostly speaks of another paper.
         if sheet.salutation is not None:
-            return Claim.POSSIBLE if re.search("rechnung|bescheid|angebot", heading.kind) else Claim.NONE
+            return Claim.POSSIBLE if re.search("rechnung|bescheid|angebot|brief|rund", heading.kind) else Claim.NONE
         return Claim.HEADING
+    if OWN_REFERENCE.fullmatch(cell):
+        return Claim.POSSIBLE
     unsure = Claim.NONE if OTHERS.search(" ".join(cell.split()[-3:])) or PERSON.search(cell) else Claim.POSSIBLE
     in_sentence = not cell.endswith(":") and _is_sentence(cell, rest)
     if labels := [label for label in LABEL.finditer(before) if FILLER.fullmatch(before, label.end())]:
@@ -135,6 +142,8 @@ def _stated(sheet: Sheet, row: int, before: str, after: str, lead: str, heading:
         if claim and ahead and (claim <= Claim.POSSIBLE or is_qualified or ANOTHER_PAPER.search(ahead)):
             return min(claim, unsure)
         return claim
+    if re.fullmatch(r"den|am|d\.", cell) and not rest and above and re.fullmatch(r"\D{3,30},", above.text):
+        return Claim.PLACE
     place = PLACE.search(lead[-60:][: len(lead[-60:]) - _weekday_length(lead)])
     if place and not SENTENCE.search(re.split(r"\d", cell)[-1]) and not re.match(r",? [a-z]+ [a-z]+ [a-z]", rest):
         # "Meier, Anna, 1.2.1980" has a comma more than "Köln, den" and "Boston, MA,".
@@ -173,11 +182,22 @@ def _unstated(sheet: Sheet, row: int, before: str, after: str, dates_in_line: in
     is_row = AMOUNT.search(after) or (dates_in_line > 2 and ":" not in line.text)
     if is_row or len(rest.split()) > 5 or re.search(r" [a-z]{4,}\.$", line.text):
         return Claim.NONE
+    if not cell and SIGNER.fullmatch(line.text[-len(rest) :] if rest else "") and row >= max(len(sheet.lines) - 3, 4):
+        return Claim.PRINTED
     above = sheet.lines[row - 1]
+    if row > 1 and not before and above.block == line.block and _labels_other(above):
+        return Claim.NONE
     # A word right above it may be a label that is not known.
     is_value = row > 1 and above.block == line.block and re.fullmatch(r"[^\d\s]+|\D+:", above.text)
     alone = not rest and not before.split(GAP)[-1].strip(" |") and dates_in_line == 1
     return Claim.ALONE if alone and not is_value and not (cell and len(cell.split()) < 3) else Claim.POSSIBLE
+
+
+def _labels_other(line: Line) -> bool:
+    """Whether a few words name some other date. "Vorab per Fax" says how the letter is sent."""
+    is_short = len(line.text.split()) < 4 and re.fullmatch(r"\D{3,30}", line.text)
+    is_remark = KIND.search(line.folded) or re.search(r"\b(per|by|to|ihre?|your) ", line.folded)
+    return bool(is_short and not is_remark and OTHERS.search(line.folded))
 
 
 def _weekday_length(lead: str) -> int:

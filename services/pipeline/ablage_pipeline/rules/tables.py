@@ -115,6 +115,9 @@ def _labels_in(sheet: Sheet, row: int, kind: str) -> list[Label]:
         for found in LABEL.finditer(line.folded)
         if not HAS_VALUE.match(line.folded, found.end())
     ]
+    # "Past Due Notice" names the paper, and no date.
+    if kind and not re.search(r"dat|:", line.folded) and line.folded.endswith(kind) and not OPTIONAL.match(line.folded):
+        labels = [label for label in labels if label.claim or kind in label.text]
     if is_prose and 3 * sum(len(label.text) for label in labels) < len(line.text):
         return []
     return [*labels, Label(row, "", Claim.PLACE, ends_line=True)] if PLACE.search(line.text) else labels
