@@ -8,6 +8,7 @@ import datetime
 import io
 import random
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,7 +23,10 @@ from tests import paper
 from tests.desk import Desk
 
 # Each set was written when the rules had been mended for those before it. They have not been for the last.
-SETS = ("development", "second", "third", "fourth", "fifth", "sixth", "seventh")
+SETS = (
+    *("development", "second", "third", "fourth", "fifth", "sixth", "seventh"),
+    *("eighth", "ninth", "tenth", "eleventh", "twelfth"),
+)
 RECEIVED = datetime.date(2026, 6, 1)
 FONTS = [("Helvetica", "Helvetica-Bold"), ("Times-Roman", "Times-Bold")]
 
@@ -65,16 +69,21 @@ def scanned(pdf, chance, dpi=200):
     return paper.pictures_pdf([Image.blend(image.filter(ImageFilter.GaussianBlur(0.6)), grain, 0.1)], dpi, quality=60)
 
 
+def texts_of(pdfs):
+    with ThreadPoolExecutor(2) as pool:
+        return list(pool.map(lambda pdf: Desk(pdf).read().words, pdfs))
+
+
 def run(seed, quick):
     chance = random.Random(seed)
-    for name in SETS[-1:] if quick else SETS:
-        chosen = list(letters(name))[:: 3 if quick else 1]
-        pdfs = [printed(letter, chance) for letter in chosen]
-        yield from accuracy(f"{name} set, PDFs", chosen, [Desk(pdf).read().words for pdf in pdfs])
-        # Scans of every set would take too long.
-        if name == SETS[-1]:
-            texts = [Desk(scanned(pdf, chance)).read().words for pdf in pdfs]
-            yield from accuracy(f"{name} set, scans", chosen, texts)
+    if not quick:
+        tuned = [letter for name in SETS[:-1] for letter in letters(name)]
+        yield from accuracy("tuned sets, PDFs", tuned, texts_of([printed(letter, chance) for letter in tuned]))
+    untuned = list(letters(SETS[-1]))[:: 8 if quick else 1]
+    pdfs = [printed(letter, chance) for letter in untuned]
+    yield from accuracy("untuned set, PDFs", untuned, texts_of(pdfs))
+    # Scans of every set would take too long.
+    yield from accuracy("untuned set, scans", untuned, texts_of([scanned(pdf, chance) for pdf in pdfs]))
     yield from cost()
 
 
