@@ -107,6 +107,10 @@ OWN_AMONG_OTHERS = {
     "signature": "Darlehensvertrag\nAnke leiht Ben Geld.\nBetrag\nAuszahlung: 01.04.2024\n05.03.2024 Anke Thom",
     "circular": f"Rundbrief Nr. 4 vom 5. März 2024\n\n{GERMAN}",
     "file number": f"Zugestellt am: 07.03.2024\nAz. 63-118 vom 05.03.2024\n\n{GERMAN}",
+    "number apart from the heading": "Rechnung\n01.02.2024\n02.02.2024\n\nNr. 5521 vom 05.03.2024",
+    "column of vouchers": "Erstellt: 05.03.2024\n\nBelegdatum\n01.02.2024\n12.02.2024",
+    "sentence above": "Receipt\nReceived from Ty Boone the sum of $1,250.00\nRent\n\nMarch 5, 2024",
+    "appeal": f"Bescheiddatum: 05.02.2024\nLahr, 05.03.2024\n\nEinspruch\n{GERMAN}",
     "date of something": "Notice\n\nSwitch date\n26 March 2024\n\nMail date\n5 March 2024",
 }
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from ablage_pipeline.rules.kinds import heading_of
-from ablage_pipeline.rules.labels import Claim
+from ablage_pipeline.rules.labels import LABEL, Claim
 from ablage_pipeline.rules.mentions import Mention, mentions_in
 from ablage_pipeline.rules.sheet import Sheet
 from ablage_pipeline.rules.spellings import Order, spellings
@@ -26,6 +26,7 @@ LEAST_WEIGHT = 25
 
 # Kinds that seldom have a date of their own, so that a mere mention is not taken for it.
 TIMELESS = re.compile("lebenslauf|curriculum vitae|anleitung|kalender|(speise|dienst|stunden|putz|termin|spiel)plan")
+COLUMN_HEAD = re.compile(r"\w*datum|(\w+ )?date")
 BIRTH = re.compile(r"\b(geb|geboren( am)?|geburts(datum|tag)|born( on)?|dob|date of birth|birth ?date)\W{0,3}$")
 
 
@@ -90,7 +91,8 @@ def _doubt_ledgers(sheet: Sheet, mentions: list[Mention]) -> None:
         entries = [mention for _, mention in run]
         top = entries[0].row
         block = [line.folded for line in sheet.lines[max(top - 2, 0) : top] if line.block == sheet.lines[top].block]
-        is_headed = len(entries) > 1 and block in (["datum"], ["date"])
+        labels = [line for line in block if LABEL.search(line)]
+        is_headed = len(entries) > 1 and labels == block[-1:] and COLUMN_HEAD.fullmatch("".join(labels))
         for entry in entries:
             if is_headed or (len(entries) > 2 and entry.open and entry.spelling.end < len(sheet.lines[entry.row].text)):
                 entry.claim = Claim.NONE

@@ -18,6 +18,8 @@ class Claim(IntEnum):
     # In the heading: "Rechnung Nr. 17 vom ...".
     HEADING = 64
     ALONE = 68
+    # "Nr. 17 vom ..." in a line of its own.
+    NUMBERED = 70
     # "Rechnungsdatum" where no heading says what the document is.
     INVOICE = 80
     # "Köln, den ...".
@@ -37,7 +39,7 @@ OTHERS = re.compile(
     # What lies ahead.
     r"|fallig|termin|frist|ziel\b|schluss\b|ablauf|gultig|beginn|endet?\b|austritt|nachste|spatest|\b(bis|ab|zum|per)\b"
     r"|abbuch|einzug|valuta|wertstellung|stichtag|veranstalt|wirksam|kundig|abhol|ruckgabe|verfall|voraussicht|geplant"
-    r"|vorstellung|einlass|sperr|\b(shut|cut)-?off|disconnect|pick-?up|zugestellt|zustellung|\b(rate|instal+ment|return)\b|ruckzahl"
+    r"|vorstellung|einlass|sperr|\b(shut|cut)-?off|disconnect|pick-?up|zugestellt|zustellung|\b(rate|instal+ment|return)\b|ruck(zahl|kehr)"
     r"|\b(due|by\b|until|to\b|next|expir|valid|effective|start|begin|incep"
     r"|end(s|ing)?\b|deadline|renew|required|estimated|expected|matur|commence|leaving|completion|hearing|appointment)"
     # Periods, deliveries, stays and journeys.
@@ -45,7 +47,7 @@ OTHERS = re.compile(
     r"|service|supply|admi[st]|discharge|arriv|depart|check-|travel|flight|visit|move|retire|trial)"
     # Other papers, and what they were about.
     r"|\b(vom|dated|ihre?[mnrs]?|your|letzte[nrs]?|last|previous|prior|original|received|loss|incident|accident)\b"
-    r"|\b(vor|vorher|bisher)ig|eing(ang|eg|el)"
+    r"|\b(vor|vorher|bisher)ig|eing(ang|eg|elangt)"
     r"|storben|sterbe|\b(died|death|balance)|saldo|schaden|unfall|\btat|antrag|able(se|sung)|\bv\.$"
     # The same in French, Italian, Spanish and Dutch.
     r"|echeance|scadenza|vencimiento|verval|naissance|nascita|nacimiento|geboorte|livraison"
@@ -81,7 +83,7 @@ LABEL = re.compile(
     r"|generated|created|received|due|dob|d\.o\.b|born|period|expires|expiry|deadline|arrival|departure|check-in"
     r"|check-out|mailed|admitted|discharged|since|dat(?=\.)|fecha|data|typed|prepared|dictated|signed|written"
     r"|diktiert|geschrieben|freigegeben|fertiggestellt|ausgefertigt|ausgedruckt|erteilt|besichtigt|bestellt|gepruft"
-    r"|produced|ordered|shipped|delivered|reported|collected|(?:aus)?druck(?=:)|erstellung(?=:)|ausfertigung(?=:)"
+    r"|produced|invoiced|ordered|shipped|delivered|reported|collected|(?:aus)?druck(?=:)|erstellung(?=:)|ausfertigung(?=:)"
     r"|brief(?=:)"
     r")\b"
 )
@@ -95,12 +97,13 @@ PRINTED = re.compile(
     r"(druck|erstell|abrechnungs|auszugs|berichts|befund|ausgabe|ausgangs|versand|bearbeitungs|sende)\w*datum|tag|ausgang"
     r"|(aus)?druck|erstellung|ausfertigung|brief|(erstellt|(aus)?gedruckt|verfasst|geschrieben|gefertigt|freigegeben"
     r"|unterschrieben|unterzeichnet|fertiggestellt|erzeugt|generiert|verkundet|diktiert)( am)?"
+    r"|bearbeitet( am)?|(aus)?druck vom"
     r"|tax point|(print|creation|report|statement( closing)?|run) date"
     r"|(date )?(printed|generated|created|prepared|signed|dictated|typed|written|mailed|produced|published)( on)?"
 )
 INVOICE = re.compile(
     r"(rechnungs?|rechn|re|rg|faktura|factuur)dat(um)?|datum der rechnung|(tax )?(invoice|bill|billing) date"
-    r"|date of (invoice|bill)|date de factur\w+"
+    r"|date of (invoice|bill)|(invoiced|billed)( on)?|date de factur\w+"
 )
 NAMED = re.compile(r"(\w+)datum|(?:\w+[ -])??(\w+(?: note)?) date|(?:datum de[rs]|tag de[rs]|date of(?: this)?) (\w+)")
 # Documents that quote the date of an invoice.
@@ -121,7 +124,7 @@ def claim_of(label: str, kind: str) -> Claim:
     if PLAIN.fullmatch(label):
         return Claim.PLAIN
     if ISSUED.fullmatch(label):
-        return Claim.ISSUED
+        return Claim.NONE if "bescheid" in label and kind.endswith("spruch") else Claim.ISSUED
     if INVOICE.fullmatch(label):
         if FOLLOW_UP.search(kind):
             return Claim.POSSIBLE if re.search("gutschrift|credit|storno", kind) else Claim.NONE
@@ -136,7 +139,9 @@ def claim_of(label: str, kind: str) -> Claim:
         # "KV-Datum" on a Kostenvoranschlag.
         if len(stem) <= 3 and kind and re.fullmatch(".*".join(stem) + ".*", kind):
             return Claim.PRINTED
-    if (own := re.fullmatch(r"(\w*rechnung|bescheid|angebot|auszug|bericht) vom", label)) and kind.endswith(own[1]):
+    if (
+        own := re.fullmatch(r"(\w*rechnung|bescheid|angebot|auszug|bericht|befund|quittung|beleg) vom", label)
+    ) and kind.endswith(own[1]):
         return Claim.HEADING
     if PRINTED.fullmatch(label):
         return Claim.PRINTED

@@ -62,6 +62,7 @@ ANOTHER_PAPER = re.compile(
     r"|abschlag|anzahlung|teilrechnung"
 )
 MADE_AFTER = re.compile(r"( um [\d:.]+( uhr)?)?( \w+)? (erstellt|ausge(stell|fertig)t|gedruckt|erzeugt|geschlossen)\b")
+OWN_NUMBER = re.compile(r"(nr|nummer|no|number)\b[.: ]+\S+ (vom|dated):?")
 OWN_REFERENCE = re.compile(r"(az|aktenzeichen|geschaftszeichen)\b[.: ]+\S+( \S+)? vom")
 SIGNER = re.compile(r"(gez\. )?([A-ZÄÖÜ][a-zäöüß]*\.? ){1,2}[A-ZÄÖÜ][a-zäöüß-]+")
 # The formulas of courts and seals.
@@ -127,6 +128,9 @@ def _stated(sheet: Sheet, row: int, before: str, after: str, lead: str, heading:
         if sheet.salutation is not None:
             return Claim.POSSIBLE if re.search("rechnung|bescheid|angebot|brief|rund", heading.kind) else Claim.NONE
         return Claim.HEADING
+    is_numbered = OWN_NUMBER.fullmatch(before.strip()) or (above and OWN_NUMBER.fullmatch(f"{above.folded} {cell}"))
+    if cell and is_numbered and heading and not FOLLOW_UP.search(heading.kind):
+        return Claim.NUMBERED
     if OWN_REFERENCE.fullmatch(cell):
         return Claim.POSSIBLE
     unsure = Claim.NONE if OTHERS.search(" ".join(cell.split()[-3:])) or PERSON.search(cell) else Claim.POSSIBLE

@@ -49,7 +49,7 @@ DAY_FIRST = re.compile(
 )
 MONTH_FIRST = re.compile(rf"\b{_MONTH}[./-]? {{0,2}}(?P<day>{_N}{{1,2}}){_ORDINAL} ?[,./ -] {{0,2}}['’]?{_YEAR}{_END}")
 SHORT_YEAR = re.compile(r"[a-zA-Z][/-]\d|['’]\d")
-NUMBERED = re.compile(r"(?i)(\b(version|firmware|release|abschnitt|kapitel|section|ziffer)|§):? *$")
+NUMBERED = re.compile(r"(?i)(\b(version|firmware|release|abschnitt|kapitel|section|ziffer|artikel)|§):? *$")
 TWO_DIGITS = re.compile(r"\d\d")
 DAY_FIRST_COUNTRY = re.compile(
     r"[£€₹]|\b(GBP|EUR|CHF|AUD|NZD|INR|GmbH|IBAN|ABN|(?i:United Kingdom|Ireland|Australia|New Zealand|India|Malaysia"

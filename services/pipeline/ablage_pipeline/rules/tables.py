@@ -20,6 +20,8 @@ PLACE = re.compile(r"(?:^|\s)[A-ZÄÖÜ][a-zäöüß-]+,( den)?$")
 HAS_VALUE = re.compile(r":? {1,2}(\w+ )?\d|: \w+$")
 # With a word before it, "date" is the date of that.
 OTHER_DATE = re.compile(r"[A-Za-z-]{4,} [Dd]ate")
+# No row of labels has a verb or a sum.
+TELLS = re.compile(r"\b(is|are|was|has|ist|sind|wird|wurde)\b|[$£] ?\d|\d ?€")
 REMINDER = re.compile("mahnung|erinnerung|reminder")
 LEDGER = re.compile(
     r"\b(betrag|buchungstext|vorgang|verwendungszweck|erlauterung|leistung|ziffer|soll|description|details|amount"
@@ -99,6 +101,7 @@ def _labels_in(sheet: Sheet, row: int, kind: str) -> list[Label]:
     is_prose = line.text.endswith(".") or 2 * sum(word[0].islower() for word in words) > len(words)
     if (
         (is_prose and (len(words) > 4 or line.text.endswith(".")) and SENTENCE.search(line.folded))
+        or (len(words) > 4 and "dat" not in line.folded and TELLS.search(line.folded))
         or SALUTATION.match(line.folded)
         or CLOSING.match(line.folded)
     ):
