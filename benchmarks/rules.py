@@ -25,7 +25,7 @@ from tests.desk import Desk
 # Each set was written when the rules had been mended for those before it. They have not been for the last.
 SETS = (
     *("development", "second", "third", "fourth", "fifth", "sixth", "seventh"),
-    *("eighth", "ninth", "tenth", "eleventh", "twelfth"),
+    *("eighth", "ninth", "tenth", "eleventh", "twelfth", "thirteenth"),
 )
 RECEIVED = datetime.date(2026, 6, 1)
 FONTS = [("Helvetica", "Helvetica-Bold"), ("Times-Roman", "Times-Bold")]
