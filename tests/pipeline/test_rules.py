@@ -128,3 +128,8 @@ def test_any_text_is_described_with_values_that_can_be_stored(pieces, filename, 
     assert len(details.title) <= MAX_CHARACTERS
     assert not {"\x00", "\n"} & set(details.title)
     assert not details.doc_date or details.doc_date < "2026-07-03"
+
+
+def test_a_page_that_begins_in_mid_sentence_has_no_sender():
+    text = "neue Landwirtschaft ihre schönsten Früchte\nträgt, zeigt sich erst nach Jahren."
+    assert describe(text, "scan.pdf", [], RECEIVED).correspondent == ""

@@ -172,6 +172,9 @@ def _organisation(text: str) -> str:
         text = text[: form.end()]
     elif not INSTITUTION.search(fold(text)) or KIND.search(fold(text)) or LABEL.search(fold(text)):
         return ""
+    elif text[0].islower() and len(text.split()) > 3:
+        # A page that begins in the middle of a sentence.
+        return ""
     return text if _is_name(text) else ""
 
 
