@@ -28,7 +28,7 @@ LANGUAGES = "deu+eng"
 
 def run(seed, quick):
     rng = random.Random(seed)
-    letters = [letter(rng) for _ in range(max(4 if quick else 12, 2 * CORES))]
+    letters = [letter(rng) for _ in range(max(4 if quick else 24, 2 * CORES))]
     scans, texts = [wear.scanned(sheet, rng) for sheet, _ in letters], [text for _, text in letters]
     long_scan = paper.pictures_pdf(itertools.islice(itertools.cycle(scans), 4 if quick else 20), 300, quality=75)
 

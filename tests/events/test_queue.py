@@ -42,6 +42,11 @@ def test_single_uploads_go_before_bulk_and_begun_work_before_new(store, queue):
     assert [queue.claim(["extract", "enrich"]).document.id for _ in range(4)] == [begun, first, second, bulk]
 
 
+def test_an_upload_gets_past_a_heap_that_was_not_marked_as_bulk(store, queue):
+    *heap, upload = (stored(store, received()) for _ in range(20))
+    assert [queue.claim(["extract"]).document.id for _ in range(6)] == [*heap[:4], upload, heap[4]]
+
+
 def test_a_worker_that_lost_its_lease_cannot_write(store, queue):
     document_id = stored(store, received())
     lost = queue.claim(["extract"]).lease

@@ -1,8 +1,10 @@
 """The job queue and its leases. Every time is read from the database's clock."""
 
+import itertools
 import logging
 import random
 import uuid
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -28,6 +30,8 @@ EXPIRIES = Counter("leases_expired", "Leases whose worker stopped answering.", s
 
 # `expire` runs each second. A longer gap means that this replica or the database was away.
 GAP_SECONDS = 2 * POLL_SECONDS
+# One claim in so many takes the newest job, so that an upload gets past a heap which was not marked as bulk.
+NEWEST_EVERY = 5
 
 _ITS_JOB = jobs.c.document_id == bindparam("id")
 _RUNNING = jobs.c.leased_until > func.clock_timestamp()
@@ -48,12 +52,14 @@ class Queue:
         self._store = store
         self._length = timedelta(seconds=lease_seconds)
         self._policy = policy
+        self._turns: dict[frozenset[str], Iterator[int]] = defaultdict(lambda: itertools.count(1))
         self._looked_at = self._back_at = datetime.min.replace(tzinfo=UTC)
 
     def claim(self, stages: Sequence[str]) -> Job | None:
-        token = str(uuid.uuid4())
+        token, wanted = str(uuid.uuid4()), frozenset(stages)
+        claim = _claim(wanted, newest_first=next(self._turns[wanted]) % NEWEST_EVERY == 0)
         with self._store.direct.connect() as connection:
-            row = connection.execute(_claim(frozenset(stages)), {"token": token, "length": self._length}).first()
+            row = connection.execute(claim, {"token": token, "length": self._length}).first()
         if row is None:
             return None
         # A second statement, because the first one's snapshot can be older than the job that it found.
@@ -134,7 +140,7 @@ def lock_job(trail: Trail) -> tuple[str | None, bool]:
 
 
 @cache
-def _claim(stages: frozenset[str]) -> Executable:
+def _claim(stages: frozenset[str], *, newest_first: bool) -> Executable:
     """Interactive work before bulk work, and later stages first, so that what was begun gets done.
 
     COALESCE runs its subqueries one by one until one finds a job, and each is a single step into the index.
@@ -142,7 +148,7 @@ def _claim(stages: frozenset[str]) -> Executable:
     candidates = [
         select(jobs.c.document_id)
         .where(jobs.c.stage == stage, jobs.c.bulk == bulk, jobs.c.due_at <= func.now(), jobs.c.lease_token.is_(None))
-        .order_by(jobs.c.due_at)
+        .order_by(jobs.c.due_at.desc() if newest_first and not bulk else jobs.c.due_at)
         .limit(1)
         .with_for_update(skip_locked=True)
         .correlate(None)

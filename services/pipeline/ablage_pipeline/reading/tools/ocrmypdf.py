@@ -16,6 +16,7 @@ from typing import Any
 import ocrmypdf
 from ocrmypdf import OcrEngine, OcrOptions, OrientationConfidence, hookimpl
 from ocrmypdf.api import get_plugin_manager
+from ocrmypdf.builtin_plugins.tesseract_ocr import TesseractOptions
 from ocrmypdf.helpers import Resolution
 from PIL import Image
 from pypdfium2 import PdfDocument, PdfiumError
@@ -166,3 +167,15 @@ def filter_page_image(image_filename: Path) -> Path:
 @hookimpl
 def filter_ocr_image(image: Image.Image) -> Image.Image:
     return image
+
+
+@hookimpl
+def initialize(plugin_manager: Any) -> None:
+    """The built-in engine would start the tesseract program three times for each page, to ask for its version."""
+    plugin_manager.set_blocked("ocrmypdf.builtin_plugins.tesseract_ocr")
+
+
+@hookimpl
+def register_options() -> dict[str, type]:
+    """ocrmypdf reads that engine's options even without it."""
+    return {"tesseract": TesseractOptions}
