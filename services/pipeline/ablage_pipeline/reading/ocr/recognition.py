@@ -21,7 +21,7 @@ POOR = 65
 # In letter sizes. A till receipt is about 35 wide, and has no columns to keep apart. A letter is 70 wide.
 NARROW = 42
 # Tesseract takes time in step with the width of the lines, and on a clean scan reads narrowed letters as well.
-SQUEEZE = 0.8
+SQUEEZE = 0.73
 # For the further readings, which blur or divide.
 LARGE = 30
 # In pixels.
