@@ -50,7 +50,7 @@ def test_a_big_drop_is_bulk_work_and_goes_on_while_one_browses(archive, tab, wor
     drop = page.evaluate_handle(
         """word => {
             const drop = new DataTransfer();
-            for (let n = 0; n < 10; n++) drop.items.add(new File([`Brief ${n} ${word}`], `${n}.txt`));
+            for (let n = 0; n < 11; n++) drop.items.add(new File([`Brief ${n} ${word}`], `${n}.txt`));
             return drop;
         }""",
         word,
@@ -58,12 +58,12 @@ def test_a_big_drop_is_bulk_work_and_goes_on_while_one_browses(archive, tab, wor
     page.dispatch_event("main", "drop", {"dataTransfer": drop})
     page.get_by_role("link", name="Needs attention").click()
     expect(page.get_by_role("heading", name="Queues")).to_be_visible()
-    expect(page.locator("#tray .state")).to_have_text(["Uploading"] * 3 + ["Waiting"] * 7)
+    expect(page.locator("#tray .state")).to_have_text(["Uploading"] * 3 + ["Waiting"] * 8)
     released = True
     for route in held:
         route.continue_()
-    expect(page.locator("[data-tally=filed]")).to_have_text("10 filed")
-    assert [archive.payloads(id, "DocumentReceived")[0]["bulk"] for id in archive.search(word)] == [True] * 10
+    expect(page.locator("[data-tally=filed]")).to_have_text("11 filed")
+    assert [archive.payloads(id, "DocumentReceived")[0]["bulk"] for id in archive.search(word)] == [True] * 11
 
 
 def test_an_upload_that_broke_off_can_be_sent_again(tab, word):
