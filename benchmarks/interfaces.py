@@ -132,7 +132,8 @@ def milliseconds(api, action, repeats):
         started = time.perf_counter()
         action()
         times.append(time.perf_counter() - started)
-        harness.eventually(lambda: not api.search(status="processing"))
+        # A filed document that is reprocessed stays filed, so only the queues show its work.
+        harness.eventually(lambda: not any(q["depth"] + q["running"] for q in api.get("/v1/status").json()["queues"]))
     return 1000 * statistics.median(times)
 
 
