@@ -10,11 +10,13 @@ import random
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import pypdfium2
 from PIL import Image, ImageFilter
 from reportlab.lib.pagesizes import A4
+from reportlab.pdfbase.pdfmetrics import stringWidth
 from reportlab.pdfgen.canvas import Canvas
 
 from ablage_pipeline.rules import describe
@@ -47,15 +49,19 @@ def letters(name):
 
 
 def printed(letter, chance):
+    """What is too long for its cell or for the page is set smaller."""
     file = io.BytesIO()
     canvas = Canvas(file, A4)
-    (plain, bold), size = chance.choice(FONTS), chance.choice([10, 11])
+    (plain, bold), size = chance.choice(FONTS), min(chance.choice([10, 11]), 550 / max(len(letter.rows), 1))
     for number, row in enumerate(letter.rows):
         cells = [cell.strip() for cell in row.split("|")]
         columns = {2: [0, 290], 3: [0, 250, 380]}.get(len(cells)) or range(0, 500, 500 // len(cells))
-        for x, cell in zip(columns, cells, strict=False):
-            canvas.setFont(*{"#": (bold, size + 2), "~": (plain, size - 3)}.get(cell[:1], (plain, size)))
-            canvas.drawString(56 + x, 780 - 1.35 * size * number, cell.lstrip("#~"))
+        filled = [(x, cell) for x, cell in zip(columns, cells, strict=False) if cell]
+        for (x, cell), (end, _) in pairwise([*filled, (530, "")]):
+            font, points = {"#": (bold, size + 2), "~": (plain, size - 3)}.get(cell[0], (plain, size))
+            text = cell.lstrip("#~")
+            canvas.setFont(font, min(points, (end - x - 10) / max(stringWidth(text, font, 1), 1)))
+            canvas.drawString(56 + x, 780 - 1.35 * size * number, text)
     canvas.save()
     return file.getvalue()
 

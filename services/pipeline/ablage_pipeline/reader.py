@@ -73,7 +73,8 @@ def page_readings(pages: Mapping[int, Page]) -> list[PageReading]:
     ]
 
 
-def details(work: Work, text: str) -> Details:
+def details(work: Work, text: str, first: Page | None = None) -> Details:
     document = work.job.document
     received = document.created_at.ToDatetime(datetime.UTC).date()
-    return describe(text.replace(SOFT_HYPHEN, ""), document.filename, work.archive.correspondents(), received)
+    layout = first.layout if first else ""
+    return describe(text.replace(SOFT_HYPHEN, ""), document.filename, work.archive.correspondents(), received, layout)

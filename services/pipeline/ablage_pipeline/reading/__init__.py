@@ -38,12 +38,14 @@ class Source:
 
 @dataclass(frozen=True)
 class Page:
-    """The fields after `text` are those of the message PageReading."""
+    """`method`, `confidence` and `reason` are those of the message PageReading."""
 
     text: str = ""
     method: str = "text"
     confidence: int = 0
     reason: str = ""
+    # Of a first page that has positions: its text in rows, from which the date is read. It is not stored.
+    layout: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The calls that the worker makes to its children. Each imports what it needs when it runs, which is in the child."""
 
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -27,7 +28,8 @@ def extract(source: Source) -> Reading:
 
 
 def recognise(source: Source, number: int, languages: Languages) -> Page:
-    return format_of(source.mime_type).recognise(source.path, number, languages)
+    page = format_of(source.mime_type).recognise(source.path, number, languages)
+    return page if number == 1 else replace(page, layout="")
 
 
 def preview(source: Source) -> bytes:

@@ -11,11 +11,16 @@ from ablage_pipeline.rules.sheet import Sheet
 from ablage_pipeline.rules.title import title_of
 
 
-def describe(text: str, filename: str, correspondents: Sequence[str], received: datetime.date) -> Details:
-    """The title, date, language and correspondent of a text whose pages are separated by form feeds."""
+def describe(
+    text: str, filename: str, correspondents: Sequence[str], received: datetime.date, layout: str = ""
+) -> Details:
+    """The title, date, language and correspondent of a text whose pages are separated by form feeds.
+
+    `layout` is its first page once more, in rows as it is printed.
+    """
     sheet = Sheet.of(text)
     language = language_of(text)
-    date = date_of(sheet, language, received)
+    date = date_of(Sheet.of(layout + "".join(text.partition("\f")[1:])) if layout else sheet, language, received)
     correspondent = correspondent_of(sheet, correspondents)
     return Details(
         title=title_of(sheet, filename, language, correspondent),

@@ -31,7 +31,7 @@ class Extract(Stage):
             needs_ocr=any(page.method == "pending" for page in reading.pages),
             page_count=len(reading.pages),
             pages=page_readings(dict(enumerate(reading.pages, 1))),
-            details=details(work, text),
+            details=details(work, text, *reading.pages[:1]),
             invoice=Invoice(**reading.invoice) if reading.invoice else None,
             engine=reading.engine,
         )

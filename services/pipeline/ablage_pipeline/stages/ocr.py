@@ -62,7 +62,7 @@ class Ocr(Stage):
             engine="ocrmypdf" if document.mime_type == "application/pdf" else "tesseract",
             page_count=len(texts),
             pages=page_readings(pages),
-            details=details(work, text),
+            details=details(work, text, pages.get(1)),
         )
         return Outcome(completed, text)
 

@@ -1,6 +1,7 @@
 """PDF, with the e-invoice that it may carry."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from PIL import Image
@@ -72,6 +73,8 @@ def _page(path: Path, pdf: PdfDocument, index: int, text: str) -> Page:
         return Page(tidy(text)) if text.strip() else SUSPECT
     drawn = pdfium.Drawn(page)
     verdict = triage(text, drawn.contents(), drawn.ink)
+    if index == 0 and verdict.method == "text":
+        verdict = replace(verdict, layout=pdfium.layout(page, text))
     page.close()
     return SUSPECT if verdict.method == "blank" and _is_damaged(path, index + 1) else verdict
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from ablage_pipeline.reading.layout import Placed, laid_out
+
 # A word that only a second reading has must be read this surely.
 SURE = 70
 
@@ -55,6 +57,16 @@ def words_of(lines: Iterable[Line]) -> list[Word]:
 
 def text_of(lines: Iterable[Line]) -> str:
     return "\n".join("\n" * line.starts_paragraph + " ".join(word.text for word in line.words) for line in lines)
+
+
+def layout_of(lines: Iterable[Line]) -> str:
+    """A word's own box is only as high as its letters, so it takes the height of its line."""
+    return laid_out(
+        Placed(word.text, word.left, word.right, (box.top + box.bottom) / 2, box.bottom - box.top)
+        for line in lines
+        for box in [line.outline]
+        for word in line.words
+    )
 
 
 def confidence(words: list[Word]) -> float:

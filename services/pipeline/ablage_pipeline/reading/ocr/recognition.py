@@ -8,7 +8,7 @@ from PIL import Image
 
 from ablage_pipeline.reading import Page
 from ablage_pipeline.reading.ocr import ILLEGIBLE, glyphs
-from ablage_pipeline.reading.ocr.lines import Line, confidence, fuse, text_of, without_noise, words_of, worth
+from ablage_pipeline.reading.ocr.lines import Line, confidence, fuse, layout_of, text_of, without_noise, words_of, worth
 from ablage_pipeline.reading.ocr.sheet import LEGIBLE, Sheet, level, straighten
 from ablage_pipeline.reading.text import join_split_words, tidy
 from ablage_pipeline.reading.tools import tesseract
@@ -47,7 +47,8 @@ def recognise(image: Image.Image, languages: Languages) -> Page:
     lines = without_noise(lines)
     if written_on and not lines:
         return Page(method="unread", reason=ILLEGIBLE)
-    return Page(join_split_words(tidy(text_of(lines))), "ocr", round(confidence(words_of(lines))))
+    text = join_split_words(tidy(text_of(lines)))
+    return Page(text, "ocr", round(confidence(words_of(lines))), layout=layout_of(lines))
 
 
 def _read(sheet: Sheet, pixels: Pixels, layout: Layout, languages: Languages) -> list[Line]:

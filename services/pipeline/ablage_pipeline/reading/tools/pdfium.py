@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +13,7 @@ from PIL import Image, ImageChops, ImageDraw
 from pypdfium2 import PdfDocument, PdfiumError, PdfMatrix, PdfPage
 
 from ablage_pipeline.reading import MAX_UNPACKED_BYTES
+from ablage_pipeline.reading.layout import Placed, laid_out
 from ablage_pipeline.reading.triage import Contents, Ink
 
 # Left, bottom, right and top, in points.
@@ -21,6 +23,8 @@ MIN_SEGMENTS = 7
 LETTER_SEGMENTS = 40
 # The step in brightness between neighbouring pixels at the edge of a stroke. Photos and paper grain have smaller ones.
 EDGE = [0] * 40 + [255] * 216
+MAX_LAYOUT_CHARACTERS = 20_000
+NUMBER = re.compile(r"\d+")
 
 
 class Locked(Exception):
@@ -60,6 +64,24 @@ def has_broken_picture(page: PdfPage) -> bool:
     except PdfiumError:
         return True
     return False
+
+
+def layout(page: PdfPage, text: str) -> str:
+    """Empty if the page is turned, or lacks a number of pdftotext's `text`, which has form fields and stamps too."""
+    if len(text) > MAX_LAYOUT_CHARACTERS:
+        return ""
+    characters = page.get_textpage()
+    own = characters.get_text_range()
+    if len(own) != characters.count_chars() or not set(NUMBER.findall(text)) <= set(NUMBER.findall(own)):
+        return ""
+    words, first, last = [], raw.FS_RECTF(), raw.FS_RECTF()
+    for word in re.finditer(r"[^\s\ufffe]+", own):
+        raw.FPDFText_GetLooseCharBox(characters.raw, word.start(), first)
+        raw.FPDFText_GetLooseCharBox(characters.raw, word.end() - 1, last)
+        height = first.top - first.bottom
+        if first.left <= last.left and abs(first.top - last.top) < height / 2:
+            words.append(Placed(word[0], first.left, last.right, height / 2 - first.top, height))
+    return laid_out(words) if sum(len(word.text) + 1 for word in words) > 0.7 * len(own) else ""
 
 
 def render(page: PdfPage, scale: float, grey: bool = True, **options: Any) -> Image.Image:
