@@ -24,6 +24,11 @@ def test_an_attachment_keeps_its_name_sender_and_subject():
     assert (attachment.source.sender, attachment.source.subject) == (post.SENDER, "Gebühren für März")
 
 
+def test_a_message_that_was_pasted_behind_an_empty_line_is_unpacked():
+    message = b"\r\n" + bytes(post.message("Beleg", {"a.pdf": PDF}))
+    assert (found(message), describe(message).subject) == ({"a.pdf": PDF}, "Beleg")
+
+
 def test_apple_mails_inline_files_are_attachments():
     files = {"a.pdf": PDF, "IMG_1.jpeg": post.picture(320, 240, "JPEG")}
     assert found(post.message(files=files, disposition="inline")) == files

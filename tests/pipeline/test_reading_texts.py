@@ -1,5 +1,6 @@
 """Office files, mail, plain text and e-invoices."""
 
+import base64
 import io
 import zipfile
 from email.message import EmailMessage
@@ -63,6 +64,12 @@ def test_an_odt_gives_its_body_and_footer():
     assert Desk(content, ODT).read().words == "Titel\nEin fettes Wort\nmehr\n\nFuß"
 
 
+def test_an_odt_keeps_its_date_field_but_not_the_date_of_a_comment():
+    comment = "<annotation><creator>Anna</creator><date>2025-01-01T10:00:00</date><p>Prüfen</p></annotation>"
+    content = zipped({"content.xml": f"<document><p>Lindau, <date>12.03.2024</date>{comment}</p></document>"})
+    assert Desk(content, ODT).read().words == "Lindau, 12.03.2024\nPrüfen"
+
+
 @pytest.mark.parametrize(
     ("parts", "cause"),
     [
@@ -76,9 +83,18 @@ def test_an_unreadable_office_file_says_why(parts, cause):
         Desk(zipped(parts), ODT).read()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
 def test_plain_text_is_read_as_windows_saves_it(encoding):
     assert Desk(f"{GREETING}\r\nEnde\r\n".encode(encoding), "text/plain").read().words == f"{GREETING}\nEnde"
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("5 €", "utf-8"), ("Tür", "cp1252"), ("Grüße aus Köln", "cp850")])
+def test_a_short_text_is_not_taken_for_another_encoding(text, encoding):
+    assert Desk(text.encode(encoding), "text/plain").read().words == text
+
+
+def test_a_terminals_colours_are_left_out():
+    assert Desk(b"\x1b[1;32mbezahlt\x1b[0m [32m]", "text/plain").read().words == "bezahlt [32m]"
 
 
 def test_form_feeds_in_plain_text_make_pages():
@@ -120,6 +136,33 @@ def test_a_mail_that_breaks_the_rules_is_read(declared):
     mail = f'Subject: Gebühr\nFrom: "a" <@\nDate: gestern\nContent-Type: text/plain{declared}\n\n{GREETING}'
     text = Desk(mail.encode("cp1252"), "message/rfc822").read().words
     assert text == f'Subject: Gebühr\nFrom: "a" <@\nDate: gestern\n\n{GREETING}'
+
+
+FORWARDED = base64.encodebytes(b"Subject: Alte Frage\n\nWann kommt der Maler?").decode()
+ODD_MAILS = {
+    "a footer after the html's end": ("text/html", "<html><body>Eins</body></html><p>Zwei</p>", "Eins\nZwei"),
+    "preformatted html": ("text/html", "<p>Ihre\nPosten</p><pre>Strom 5\nGas 7</pre>", "Ihre Posten\nStrom 5\nGas 7"),
+    "empty html": ("text/html", "", ""),
+    "utf-8 that is called latin-1": ("text/plain; charset=iso-8859-1", GREETING, GREETING),
+    "a parameter that is cut off": ("text/plain; name*", GREETING, GREETING),
+    "a lost boundary": ("multipart/alternative; boundary=lost", GREETING, GREETING),
+    "an encoded forward": (
+        "message/rfc822\nContent-Transfer-Encoding: base64",
+        FORWARDED,
+        "Subject: Alte Frage\n\nWann kommt der Maler?",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", ODD_MAILS)
+def test_an_odd_mail_gives_its_whole_body(case):
+    kind, body, text = ODD_MAILS[case]
+    assert Desk(f"Content-Type: {kind}\n\n{body}".encode(), "message/rfc822").read().words == text
+
+
+def test_a_memo_that_looks_like_a_mail_loses_no_line():
+    memo = "From: Anna\nSent: 1 March 2024\nTo: Staff\nSubject: Parking\nRe: Gebühren\n\nThey rise in May."
+    assert Desk(memo.encode(), "message/rfc822").read().words == memo
 
 
 CII = """<?xml version="1.0" encoding="UTF-8"?>
@@ -168,15 +211,27 @@ FACTS = {
 }
 
 
-@pytest.mark.parametrize(
-    "content", [CII.encode(), UBL.encode("utf-8-sig"), UBL.encode("utf-16")], ids=["cii", "ubl", "utf-16"]
-)
-def test_an_e_invoice_gives_its_facts_and_a_readable_text(content):
-    desk = Desk(content, "application/xml").read()
+INVOICES = {
+    "cii": CII.encode(),
+    "ubl": UBL.encode("utf-8-sig"),
+    "utf-16": UBL.encode("utf-16"),
+    "behind an empty line": f"\n{CII}".encode("utf-8-sig"),
+    "in peppol's envelope": f"<StandardBusinessDocument><ID>7</ID>{UBL}</StandardBusinessDocument>".encode(),
+}
+
+
+@pytest.mark.parametrize("case", INVOICES)
+def test_an_e_invoice_gives_its_facts_and_a_readable_text(case):
+    desk = Desk(INVOICES[case], "application/xml").read()
     assert MessageToDict(desk.extracted.invoice) == FACTS
     lines = {"Käufer: Kunde AG", "Position: Dachrinne, Menge 4", "Zu zahlen: 190.10", "Weitere Angaben: Aufmaß"}
     assert lines <= set(desk.words.splitlines())
     assert "QW5sYWdl" not in desk.words
+
+
+def test_an_e_invoice_that_was_saved_in_another_encoding_says_so():
+    with pytest.raises(GiveUp, match="encoding that it declares"):
+        Desk(CII.encode("cp1252"), "application/xml").read()
 
 
 def carrying(*attachments):
@@ -187,7 +242,7 @@ def carrying(*attachments):
 
 
 def test_a_pdf_gives_the_facts_of_the_invoice_among_its_attachments():
-    desk = Desk(carrying("<other/>", CII)).read()
+    desk = Desk(carrying("<other/>", "<Invoice><Nr>7</Nr></Invoice>", CII)).read()
     assert (MessageToDict(desk.extracted.invoice), desk.words) == (FACTS, "Rechnung für das Dach")
 
 

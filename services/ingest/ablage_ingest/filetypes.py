@@ -1,11 +1,10 @@
 """Tells a file's type from its content. Its name says nothing."""
 
+import codecs
 import re
 import zipfile
 import zlib
 from typing import IO
-
-import charset_normalizer
 
 from ablage_common.errors import Unsupported
 
@@ -31,10 +30,14 @@ REFUSED = {
 }
 # Readers accept up to 1,024 bytes before the header, so we must too.
 LATE_PDF = rb".{1,1024}?%PDF-\d\.\d[ \t]*[\r\n%]"
-MAIL_HEADERS = r"(?:From [^\n]*\n)?(?:[!-9;-~]+:[^\n]*\n(?:[ \t][^\n]*\n)*)+"
-INVOICE = (
-    r"\s*<.*?(urn:un:unece:uncefact:data:standard:CrossIndustryInvoice|urn:ferd:CrossIndustryDocument"
-    r"|urn:oasis:names:specification:ubl:schema:xsd:(Invoice|CreditNote)-2)"
+MAIL_HEADERS = rb"(?:From [^\n]*\n)?(?:[!-9;-~]+:[^\n]*\n(?:[ \t][^\n]*\n)*)+"
+# The byte order mark of UTF-16 or UTF-32, or no control characters but those of layout, colour and a DOS file's end.
+TEXT = rb"\xff\xfe|(\0\0)?\xfe\xff|[^\0-\x08\x0e-\x19]*\Z"
+UNMARKED_UTF_16 = rb"\0?([^\0]\0){8}"
+INVOICE_ELEMENT = rb"<([\w.-]+:)?(CrossIndustryInvoice|CrossIndustryDocument|Invoice|CreditNote)[\s>]"
+INVOICE_NAMESPACE = (
+    rb"urn:un:unece:uncefact:data:standard:CrossIndustryInvoice|urn:ferd:CrossIndustryDocument"
+    rb"|urn:oasis:names:specification:ubl:schema:xsd:(Invoice|CreditNote)-2"
 )
 
 
@@ -50,11 +53,17 @@ def tell(file: IO[bytes]) -> str:
             raise _unsupported(f"This is {kind}")
     if head.startswith(b"PK\x03\x04"):
         return _office_type(file)
-    if _is_mail(head.removeprefix(b"\xef\xbb\xbf").decode("latin-1")):
+    if _is_mail(head):
         return "message/rfc822"
     if re.match(LATE_PDF, head, re.DOTALL):
         return "application/pdf"
-    return _text_type(head)
+    if _is_invoice(head):
+        return "application/xml"
+    if re.match(TEXT, head):
+        return "text/plain"
+    if re.match(UNMARKED_UTF_16, head):
+        raise Unsupported("This is a text in UTF-16 without a byte order mark. Save it as UTF-8 and send that.")
+    raise _unsupported("The type of this file is not one that the archive reads")
 
 
 def _office_type(file: IO[bytes]) -> str:
@@ -70,21 +79,16 @@ def _office_type(file: IO[bytes]) -> str:
     raise _unsupported("This is a ZIP archive, a spreadsheet or a presentation")
 
 
-def _is_mail(head: str) -> bool:
-    block = re.match(MAIL_HEADERS, head)
-    names = set(re.findall(r"^([\w-]+):", block[0].lower(), re.MULTILINE)) if block else set()
-    return len(names & {"from", "to", "date", "subject", "message-id", "mime-version", "received"}) >= 3
+def _is_mail(head: bytes) -> bool:
+    block = re.match(MAIL_HEADERS, re.sub(rb"\r\n?", b"\n", head.removeprefix(codecs.BOM_UTF8).lstrip()))
+    names = set(re.findall(rb"^([\w-]+):", block[0].lower(), re.MULTILINE)) if block else set()
+    return len(names & {b"from", b"to", b"date", b"subject", b"message-id", b"mime-version", b"received"}) >= 3
 
 
-def _text_type(head: bytes) -> str:
-    if len(head) == HEAD_BYTES:
-        # The cut may have split a character. Four bytes at a time keep UTF-16 and UTF-32 whole.
-        while len(head) > HEAD_BYTES // 2 and head[-1] >= 0x80:
-            head = head[:-4]
-    text = charset_normalizer.from_bytes(head).best()
-    if text is None or re.search("[\x00-\x08\x0e-\x19]", str(text)):
-        raise _unsupported("The type of this file is not one that the archive reads")
-    return "application/xml" if re.match(INVOICE, str(text), re.DOTALL) else "text/plain"
+def _is_invoice(head: bytes) -> bool:
+    # Markup is ASCII, so without the other bytes it looks the same in every encoding.
+    markup = re.sub(rb"[\0\x80-\xff]", b"", head).lstrip()
+    return all(re.search(sign, markup) for sign in (rb"\A<", INVOICE_ELEMENT, INVOICE_NAMESPACE))
 
 
 def _unsupported(cause: str) -> Unsupported:

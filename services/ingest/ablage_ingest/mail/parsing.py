@@ -1,6 +1,7 @@
 """Parses an e-mail within limits, however it is written."""
 
 import binascii
+import codecs
 import email.policy
 import itertools
 import re
@@ -22,7 +23,6 @@ MAX_LINES = 2_000_000
 # The parsers of header values take quadratic time.
 MAX_HEADER_CHARACTERS = 4000
 MAX_LINE_CHARACTERS = 500
-BOM = b"\xef\xbb\xbf"
 _TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep"
 
 
@@ -88,7 +88,7 @@ class Parser:
 
         parser = BytesFeedParser(new_part, policy=_Policy())
         file.seek(0)
-        chunk = file.read(CHUNK_BYTES).removeprefix(BOM)
+        chunk = _from_first_header(file.read(CHUNK_BYTES))
         while chunk:
             self._lines += max(chunk.count(b"\n"), chunk.count(b"\r"))
             if self._lines > MAX_LINES:
@@ -99,13 +99,18 @@ class Parser:
 
 
 def parse_headers(head: bytes) -> Message:
-    return BytesHeaderParser(policy=_Policy()).parsebytes(head.removeprefix(BOM))
+    return BytesHeaderParser(policy=_Policy()).parsebytes(_from_first_header(head))
 
 
 def readable(value: str | None) -> str:
     """A header or a file name as one line of plain text."""
     decoded = str(email.policy.default.header_fetch_parse("Subject", value or ""))
     return " ".join(re.sub("[\x00-\x1f\x7f\ud800-\udfff]", " ", decoded).split())[:MAX_LINE_CHARACTERS]
+
+
+def _from_first_header(head: bytes) -> bytes:
+    """A message that was pasted into an editor can start with an empty line, which would end its headers."""
+    return head.removeprefix(codecs.BOM_UTF8).lstrip()
 
 
 def _beyond(limit: str) -> TooLarge:

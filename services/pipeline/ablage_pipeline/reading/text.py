@@ -8,7 +8,8 @@ from ablage_pipeline.reading.garble import is_garbled
 SOFT_HYPHEN = "\N{SOFT HYPHEN}"
 # NFKC would undo the ligatures too, but it also turns m² into m2.
 LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
-INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u2060\ufeff\ud800-\udfff]")
+# First a terminal's colour codes.
+INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u2060\ufeff\ud800-\udfff]")
 # The hyphen of "Ein- und Ausgang" stands for a part that is left out.
 SPLIT_WORD = re.compile(r"(?<=[^\W\d_]{2})[-‐¬⸗]\n\n?(?!(?:und|oder|bzw|sowie|bis|and|or)\b)(?=[a-zß-ÿ]{2})")
 SPLIT_COMPOUND = re.compile(r"(?<=[^\W\d_]-)\n(?=[A-ZÄÖÜ])")

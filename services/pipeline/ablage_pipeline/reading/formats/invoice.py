@@ -1,5 +1,6 @@
 """E-invoices after EN 16931, in CII (XRechnung, ZUGFeRD, Factur-X) or UBL (XRechnung, Peppol)."""
 
+import copy
 import datetime
 import re
 from collections.abc import Iterator
@@ -79,11 +80,13 @@ CREDIT_NOTES = ("81", "83", "261", "262", "381", "396", "532")
 
 class InvoiceXml(Format):
     def read(self, path: Path) -> Reading:
-        return read_invoice(path.read_bytes())
+        root = libxml.parse(path.read_bytes())
+        # Peppol delivers it in an envelope. A copy is the root of a tree of its own.
+        invoice = next(root.iter(*IS_CII), root)
+        return read_invoice(root if invoice is root else copy.deepcopy(invoice))
 
 
-def read_invoice(content: bytes) -> Reading:
-    root = libxml.parse(content)
+def read_invoice(root: Element) -> Reading:
     if root.tag not in IS_CII:
         raise Unreadable("The XML is not an e-invoice in CII or UBL.")
     facts = {name: _first(root, term) for name, term in FACTS.items()}

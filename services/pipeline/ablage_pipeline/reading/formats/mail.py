@@ -1,9 +1,10 @@
 """An e-mail: its headers, its body and the names of its attachments."""
 
+import codecs
 import email
 import email.policy
 from collections.abc import Iterator
-from email.message import EmailMessage
+from email.message import Message
 from pathlib import Path
 
 from ablage_pipeline.reading import Reading
@@ -13,55 +14,69 @@ from ablage_pipeline.reading.text import words
 from ablage_pipeline.reading.tools.libxml import html_text
 
 HEADERS = ("Subject", "From", "To", "Cc", "Date")
+# A memo, or a mail that was saved as text, has none of these. All of its headers are meant for people.
+PROGRAMS_HEADERS = ("Message-ID", "MIME-Version", "Received", "Content-Type")
+# Programs that say this send the Windows code page, which has the euro sign, or UTF-8.
+LATIN_1 = ("iso-8859-1", "latin1")
+
+
+class _Policy(email.policy.Compat32):
+    """Headers stay free text, since the modern policy's parsers fail on what some programs send."""
+
+    def header_fetch_parse(self, name: str, value: str) -> str:
+        return decode(value.encode(errors="surrogateescape"))
 
 
 class Mail(Format):
     def read(self, path: Path) -> Reading:
-        content = path.read_bytes().removeprefix(b"\xef\xbb\xbf").lstrip()
-        message = email.message_from_bytes(content, policy=email.policy.default)
+        content = path.read_bytes().removeprefix(codecs.BOM_UTF8).lstrip()
+        message = email.message_from_bytes(content, policy=_Policy())
         return flowing("\n\n".join(_message(message)).replace("\f", "\n"), "email")
 
 
-def _message(message: EmailMessage) -> Iterator[str]:
-    yield "\n".join(f"{name}: {value}" for name in HEADERS if (value := _header(message, name)))
+def _message(message: Message) -> Iterator[str]:
+    by_program = any(name in message for name in PROGRAMS_HEADERS)
+    headers = [(name, message.get(name, "")) for name in HEADERS] if by_program else message.items()
+    yield "\n".join(f"{name}: {_readable(value)}" for name, value in headers if value)
     yield from _body(message)
 
 
-def _header(message: EmailMessage, name: str) -> str:
-    """Taken as free text, since the parsers of addresses and dates fail on what some programs send."""
-    raw = next((value for key, value in message.raw_items() if key.lower() == name.lower()), "")
-    return str(email.policy.default.header_fetch_parse("Subject", _guessed(raw.encode(errors="surrogateescape"))))
-
-
-def _body(part: EmailMessage) -> Iterator[str]:
-    inner = [item for item in part.get_payload() if isinstance(item, EmailMessage)] if part.is_multipart() else []
-    if part.get_content_type() == "message/rfc822":
+def _body(part: Message) -> Iterator[str]:
+    kind = part.get_content_type()
+    inner = [item for item in part.get_payload() if isinstance(item, Message)] if part.is_multipart() else []
+    if kind == "message/rfc822":
+        # The parser takes no notice that some programs encode a forwarded message.
+        encoded = part.get("Content-Transfer-Encoding", "").strip().lower() == "base64"
         for forwarded in inner:
-            yield from _message(forwarded)
-    elif part.get_content_type() == "multipart/alternative":
+            yield from _message(_decoded(forwarded) if encoded else forwarded)
+    elif kind == "multipart/alternative" and inner:
         # The plain one is often only a line that points to the other.
-        versions = ("\n\n".join(_body(version)) for version in inner)
-        yield max(versions, key=lambda text: len(set(words(text))), default="")
+        yield max(("\n\n".join(_body(version)) for version in inner), key=lambda text: len(set(words(text))))
     elif inner:
         for item in inner:
             yield from _body(item)
-    elif part.get_content_type() in ("text/plain", "text/html") and not part.is_attachment():
-        yield html_text(_text(part)) if part.get_content_subtype() == "html" else _text(part)
+    # A multipart that has no children has lost its boundary.
+    elif kind.startswith(("text/plain", "text/html", "multipart/")) and part.get_content_disposition() != "attachment":
+        charset = part.get_content_charset("utf-8")
+        text = decode(_content(part), "utf-8" if charset in LATIN_1 else charset)
+        yield html_text(text) if kind == "text/html" else text
     elif name := part.get_filename():
-        yield f"Attachment: {name}"
+        yield f"Attachment: {_readable(name)}"
 
 
-def _text(part: EmailMessage) -> str:
+def _decoded(forwarded: Message) -> Message:
+    """Its base64 was taken for the body of a message without headers."""
+    if forwarded.keys():
+        return forwarded
+    forwarded["Content-Transfer-Encoding"] = "base64"
+    return email.message_from_bytes(_content(forwarded), policy=_Policy())
+
+
+def _content(part: Message) -> bytes:
     content = part.get_payload(decode=True)
     assert isinstance(content, bytes)
-    charset = part.get_content_charset("utf-8")
-    try:
-        # Programs that say Latin-1 mean the Windows code page, which has the euro sign.
-        return content.decode("cp1252" if charset == "iso-8859-1" else charset)
-    except (LookupError, ValueError):
-        return _guessed(content)
+    return content
 
 
-def _guessed(content: bytes) -> str:
-    """One stray byte must not cost the whole mail."""
-    return decode(content) or content.decode(errors="replace")
+def _readable(value: str) -> str:
+    return str(email.policy.default.header_fetch_parse("Subject", value))

@@ -32,7 +32,9 @@ CELLS = ("tc", "table-cell")
 ROWS = ("tr", "table-row")
 # Deleted text, field codes, settings, and the second copy of each text box that is kept for old programs.
 LEFT_OUT = {"del", "moveFrom", "tracked-changes", "instrText", "pPr", "Fallback", "posOffset", "align", "pctWidth"}
-LEFT_OUT |= {"pctHeight", "binary-data", "automatic-styles", "styles", "creator", "date", "fldData"}
+LEFT_OUT |= {"pctHeight", "binary-data", "automatic-styles", "styles", "fldData"}
+# Who wrote an ODT's comment, and when. Anywhere else, these are fields that the page shows.
+ABOUT_A_COMMENT = {"creator", "creator-initials", "date", "date-string"}
 
 
 class Office(Format):
@@ -114,6 +116,8 @@ def _text(element: libxml.Element) -> Iterator[str]:
     # An ODT has text anywhere within a paragraph. What stands outside of one is indentation.
     yield _unindented(element.text)
     for child in element:
+        if element.tag == "annotation" and child.tag in ABOUT_A_COMMENT:
+            continue
         if child.tag in CELLS:
             yield " ".join("".join(_text(child)).split()) + "\t"
         else:

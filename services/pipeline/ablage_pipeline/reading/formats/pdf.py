@@ -44,7 +44,7 @@ class Pdf(Format):
             if pdfium.is_xfa_only(pdf) and len(pdf) == 1 and "Adobe" in texts[0]:
                 return Reading([Page(method="unread", reason=XFA_ONLY)], "pdftotext")
             pages = [_page(path, pdf, index, text) for index, text in enumerate(texts)]
-            return Reading(pages, "pdftotext", next(_invoices(pdf), {}))
+            return Reading(pages, "pdftotext", next(filter(None, _invoices(pdf)), {}))
 
     def recognise(self, path: Path, number: int, languages: Languages) -> Page:
         from ablage_pipeline.reading.tools import ocrmypdf
@@ -87,9 +87,10 @@ def _is_damaged(path: Path, number: int) -> bool:
 def _invoices(pdf: PdfDocument) -> Iterator[dict[str, str]]:
     for content in pdfium.attachments(pdf, ".xml"):
         from ablage_pipeline.reading.formats.invoice import read_invoice
+        from ablage_pipeline.reading.tools import libxml
 
         try:
-            yield read_invoice(content).invoice
+            yield read_invoice(libxml.parse(content)).invoice
         except Unreadable:
             continue
 

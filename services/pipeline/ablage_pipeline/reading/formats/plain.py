@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 from ablage_common.limits import MAX_TEXT_BYTES
 from ablage_pipeline.reading import TOO_MUCH_TEXT, Reading, Unreadable
@@ -14,13 +14,9 @@ class PlainText(Format):
         # UTF-16 takes two bytes for what is stored in one.
         if path.stat().st_size > 2 * MAX_TEXT_BYTES:
             raise Unreadable(TOO_MUCH_TEXT)
-        if (text := decode(path.read_bytes())) is None:
-            raise Unreadable("The text's encoding is unknown. Save it as UTF-8 and add that.")
-        return flowing(text, "text")
+        return flowing(decode(path.read_bytes()), "text")
 
 
-def decode(content: bytes) -> str | None:
-    """Given every code page to choose from, the guess takes a short German text for Baltic or Chinese."""
-    encodings = ["utf_8", "utf_16", "utf_32", "cp1252"]
-    guess = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=10).best()
-    return None if guess is None else str(guess)
+def decode(content: bytes, declared: str = "utf-8") -> str:
+    """By its byte order mark, or else the first encoding that fits. A statistical guess misreads short texts."""
+    return UnicodeDammit(content, user_encodings=[declared, "utf-8", "cp1252", "cp850"]).unicode_markup or ""

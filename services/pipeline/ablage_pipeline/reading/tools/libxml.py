@@ -1,5 +1,6 @@
 """XML and HTML, through lxml. Nothing is fetched and no entity is expanded."""
 
+import codecs
 import re
 
 from lxml import etree
@@ -23,9 +24,10 @@ def parse(content: bytes) -> Element:
         resolve_entities=False, no_network=True, huge_tree=True, remove_comments=True, remove_pis=True
     )
     try:
-        root = etree.fromstring(content.lstrip(), parser)
+        root = etree.fromstring(content.removeprefix(codecs.BOM_UTF8).lstrip(), parser)
     except etree.XMLSyntaxError as error:
-        raise Unreadable(f"The file is corrupt: its XML breaks in line {error.lineno}. Get a new copy.") from None
+        cause = "The file is corrupt, or not in the encoding that it declares"
+        raise Unreadable(f"{cause}: its XML breaks in line {error.lineno}. Get a new copy.") from None
     definitions = root.getroottree().docinfo.internalDTD
     if definitions is not None and definitions.entities():
         raise Unreadable("Its XML defines entities, which are never expanded. Get a copy without them.")
@@ -37,12 +39,17 @@ def parse(content: bytes) -> Element:
 
 
 def html_text(html: str) -> str:
+    # Mail programs append a footer or a forwarded page after the end, where libxml2 stops reading.
+    html = re.sub(r"(?i)</(body|html)\s*>", "", html)
     root = etree.fromstring(html.encode(errors="replace"), etree.HTMLParser(encoding="utf-8", huge_tree=True))
     if root is None:
         return ""
-    etree.strip_elements(root, "head", "script", "style", etree.Comment, with_tail=False)
-    parts = []
+    etree.strip_elements(root, "head", "title", "script", "style", etree.Comment, with_tail=False)
+    parts, preformatted = [], 0
     for event, element in etree.iterwalk(root, ("start", "end")):
+        if element.tag == "pre":
+            preformatted += 1 if event == "start" else -1
+        text = (element.text if event == "start" else element.tail) or ""
         parts.append("\n" if element.tag in HTML_BLOCKS else " " if element.tag in ("td", "th") else "")
-        parts.append(re.sub(r"\s+", " ", (element.text if event == "start" else element.tail) or ""))
+        parts.append(text if preformatted else text.replace("\n", " "))
     return "\n".join(filter(None, (" ".join(line.split()) for line in "".join(parts).split("\n"))))
