@@ -76,6 +76,10 @@ def test_a_message_that_is_only_a_pdf_names_it_after_its_subject():
     assert found(head + base64.encodebytes(PDF)) == {"Scan 1-2.pdf": PDF}
 
 
+def test_a_slash_between_figures_does_not_cut_an_attachments_name():
+    assert found(post.message(files={"Rechnung 12/2024.pdf": PDF})) == {"Rechnung 12-2024.pdf": PDF}
+
+
 def test_a_message_past_a_limit_is_refused_with_that_limit(monkeypatch):
     deep = b"Content-Type: message/rfc822\n\n" * 5000
     wide = b"Content-Type: multipart/mixed; boundary=b\n\n" + b"--b\n\nx\n" * 5000

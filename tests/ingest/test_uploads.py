@@ -65,6 +65,13 @@ def test_sending_a_file_again_mends_its_stored_copy(running, damage):
     assert stored.read_bytes() == content
 
 
+def test_a_download_that_is_not_there_says_why(running):
+    url = f"/v1/documents/{running.api.upload(note())}"
+    assert "no preview. Its status is processing" in running.api.get(f"{url}/preview").text
+    running.api.post(f"{url}/purge").raise_for_status()
+    assert "no original. Its status is purged" in running.api.get(f"{url}/original").text
+
+
 BAD = {
     "empty": ({"files": {"file": ("a.pdf", b"")}}, 400, "empty"),
     "too large": ({"files": {"file": ("a.txt", b"a" * (LIMIT + 1))}}, 413, "larger than"),

@@ -11,6 +11,7 @@ from ablage_common.errors import Unsupported
 HEAD_BYTES = 64 * 1024
 DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 ODT = "application/vnd.oasis.opendocument.text"
+MAIL = "message/rfc822"
 SUPPORTED = "PDF, JPEG, PNG, TIFF, WebP, HEIC, DOCX, ODT, plain text, e-mail (.eml) or an e-invoice"
 
 SIGNATURES = {
@@ -54,7 +55,7 @@ def tell(file: IO[bytes]) -> str:
     if head.startswith(b"PK\x03\x04"):
         return _office_type(file)
     if _is_mail(head):
-        return "message/rfc822"
+        return MAIL
     if re.match(LATE_PDF, head, re.DOTALL):
         return "application/pdf"
     if _is_invoice(head):

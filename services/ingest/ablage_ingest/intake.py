@@ -10,7 +10,13 @@ from typing import IO
 
 import grpc
 
-from ablage.v1.custody_service_pb2 import ForgetOrphanRequest, ListOrphansRequest, ReceiveRequest, ReserveRequest
+from ablage.v1.custody_service_pb2 import (
+    ForgetOrphanRequest,
+    ListOrphansRequest,
+    ReceiveRequest,
+    ReserveRequest,
+    ReserveResponse,
+)
 from ablage.v1.custody_service_pb2_grpc import CustodyServiceStub
 from ablage.v1.document_pb2 import Document, Source
 from ablage.v1.event_pb2 import DocumentReceived
@@ -20,7 +26,6 @@ from ablage_common.limits import MIB
 from ablage_ingest import filetypes, names
 from ablage_ingest.storage import Storage, explained
 
-MAIL = "message/rfc822"
 # Unpacking takes memory, so larger messages take turns.
 LARGE_MAIL_BYTES = 4 * MIB
 # More attachments than this queue behind single uploads.
@@ -32,6 +37,10 @@ class Spooled:
     file: IO[bytes]
     sha256: str
     size_bytes: int
+
+    def rewound(self) -> IO[bytes]:
+        self.file.seek(0)
+        return self.file
 
 
 class Intake:
@@ -62,14 +71,11 @@ class Intake:
         """Bytes and event are durable when this returns, and so are the attachments of a message."""
         mime_type = _type_of(spooled)
         # Another archive has made its own documents of the attachments.
-        if mime_type == MAIL and not cover.HasField("imported"):
-            from ablage_ingest.mail.attachments import describe
-
-            # The message comes last, so that it never stands in the archive without them.
-            self.take_attachments(spooled, cover)
-            spooled.file.seek(0)
-            cover = _with_mail(cover, describe(spooled.file.read(filetypes.HEAD_BYTES)))
-        return self.keep(spooled, cover, mime_type)
+        if mime_type != filetypes.MAIL or cover.HasField("imported"):
+            return self._keep(spooled, cover, mime_type)
+        # The message comes last, so that it never stands in the archive without them.
+        self.take_attachments(spooled, cover)
+        return self.take_message(spooled, cover)
 
     def take_attachments(self, message: Spooled, cover: Cover) -> bool:
         """Whether there are some, and each has become a document. Raises TooLarge before any has."""
@@ -83,20 +89,32 @@ class Intake:
                 its_cover.bulk |= len(attachments) > BULK_ATTACHMENTS
                 # One that is refused stays inside the message.
                 with suppress(Invalid), self.spool([attachment.content or b""]) as spooled:
-                    self.keep(spooled, its_cover, _type_of(spooled))
+                    self._keep(spooled, its_cover, _type_of(spooled))
                     taken += 1
         return 0 < taken == len(attachments)
 
-    def keep(self, spooled: Spooled, cover: Cover, mime_type: str) -> UploadResponse:
+    def take_message(self, message: Spooled, cover: Cover) -> UploadResponse:
+        """The message itself, without unpacking it."""
+        from ablage_ingest.mail.attachments import describe
+
+        cover = _with_mail(cover, describe(message.rewound().read(filetypes.HEAD_BYTES)))
+        cover.filename = cover.filename or names.from_subject(cover.source.subject or "message", ".eml")
+        return self._keep(message, cover, filetypes.MAIL)
+
+    def remove_files(self, document_id: str) -> None:
+        """Only for an orphan."""
+        self.storage.remove_folder(names.original_folder(document_id))
+        self.storage.remove_folder(names.preview_folder(document_id))
+
+    def sweep(self) -> None:
+        """Finish the purges, and undo the uploads, that a crash has cut short."""
+        for document_id in self._custody.ListOrphans(ListOrphansRequest()).ids:
+            self.remove_files(document_id)
+            self._custody.ForgetOrphan(ForgetOrphanRequest(id=document_id))
+
+    def _keep(self, spooled: Spooled, cover: Cover, mime_type: str) -> UploadResponse:
         """Make one document of these bytes, unless there is one."""
-        spooled.file.seek(0)
-        reservation = self._custody.Reserve(ReserveRequest(sha256=spooled.sha256))
-        if reservation.HasField("existing") and self._mend(mended := reservation.existing, spooled):
-            # The original may have been missing because a purge came in between.
-            reservation = self._custody.Reserve(ReserveRequest(sha256=spooled.sha256))
-            if reservation.existing.id != mended.id:
-                self.remove_files(mended.id)
-                spooled.file.seek(0)
+        reservation = self._reserve(spooled)
         if reservation.HasField("existing"):
             return UploadResponse(document=reservation.existing, created=False)
 
@@ -115,7 +133,7 @@ class Intake:
         imported = cover.imported if cover.HasField("imported") else None
         request = ReceiveRequest(reserved_id=reservation.reserved_id, received=received, imported=imported)
         try:
-            self.storage.put(received.path, spooled.file)
+            self.storage.put(received.path, spooled.rewound())
             answer = self._custody.Receive(request)
         except (Unavailable, grpc.RpcError) as error:
             # After any other error the event may have been recorded, and only the sweep can tell.
@@ -126,23 +144,23 @@ class Intake:
             self.remove_files(request.reserved_id)
         return UploadResponse(document=answer.document, created=answer.created)
 
-    def remove_files(self, document_id: str) -> None:
-        """Only for an orphan."""
-        self.storage.remove_folder(names.original_folder(document_id))
-        self.storage.remove_folder(names.preview_folder(document_id))
-
-    def sweep(self) -> None:
-        """Finish the purges, and undo the uploads, that a crash has cut short."""
-        for document_id in self._custody.ListOrphans(ListOrphansRequest()).ids:
-            self.remove_files(document_id)
-            self._custody.ForgetOrphan(ForgetOrphanRequest(id=document_id))
+    def _reserve(self, spooled: Spooled) -> ReserveResponse:
+        """An id for these bytes, or the document that has them."""
+        request = ReserveRequest(sha256=spooled.sha256)
+        reservation = self._custody.Reserve(request)
+        if reservation.HasField("existing") and self._mend(mended := reservation.existing, spooled):
+            # The original may have been missing because a purge came in between.
+            reservation = self._custody.Reserve(request)
+            if reservation.existing.id != mended.id:
+                self.remove_files(mended.id)
+        return reservation
 
     def _mend(self, document: Document, spooled: Spooled) -> bool:
         """The sender may delete its copy on our answer, so ours must be whole. True if it was not."""
         with suppress(NotFound, Unavailable):
             if self.storage.sha256(document.path) == document.sha256:
                 return False
-        self.storage.put(document.path, spooled.file)
+        self.storage.put(document.path, spooled.rewound())
         return True
 
 

@@ -14,6 +14,10 @@ def filename(given: str) -> str:
     return _shorten(name, MAX_NAME_CHARACTERS) if name.strip(".") else "document"
 
 
+def from_subject(subject: str, extension: str) -> str:
+    return re.sub(r"[/\\]", "-", subject) + extension
+
+
 def original_key(document_id: str, name: str) -> str:
     plain = unicodedata.normalize("NFKD", name.replace("ß", "ss")).encode("ascii", "ignore").decode()
     safe = _shorten(re.sub(r"[^\w.-]+", "_", plain), MAX_KEY_NAME_CHARACTERS).strip("._-")

@@ -17,8 +17,7 @@ def restore(storage: Storage, trails: TrailServiceStub, original: Spooled, cover
             raise Invalid("The file is not the original that the events name.")
         if not names.is_key(document.path) or document.path.rpartition("/")[0] != names.original_folder(document.id):
             raise Invalid("The events name a place in storage that is not this document's.")
-        original.file.seek(0)
-        storage.put(document.path, original.file)
+        storage.put(document.path, original.rewound())
     if cover.restored_preview and document.has_preview:
         storage.put(names.preview_key(document.id), cover.restored_preview)
     restored = trails.RestoreTrail(RestoreTrailRequest(restored=cover.restored))

@@ -45,26 +45,23 @@ class IngestService:
 
     def Download(self, request: pb.DownloadRequest, call: grpc.ServicerContext) -> Iterator[pb.DownloadResponse]:
         document = self._document(request.id)
-        if document.status == "purged":
-            raise NotFound("The document was erased. Only its trail is left.")
-        if not request.preview:
-            key, filename, mime_type = document.path, document.filename, document.mime_type
-        elif document.has_preview:
+        if request.preview and document.has_preview:
             key, filename, mime_type = names.preview_key(document.id), "preview.jpg", "image/jpeg"
+        elif not request.preview and document.path:
+            key, filename, mime_type = document.path, document.filename, document.mime_type
         else:
-            raise NotFound("The document has no preview. The index stage makes one where it can.")
+            wanted = "preview" if request.preview else "original"
+            raise NotFound(f"The document has no {wanted}. Its status is {document.status}.")
         size, chunks = self._storage.read(key)
         yield pb.DownloadResponse(header=pb.DownloadHeader(filename=filename, mime_type=mime_type, size_bytes=size))
         for chunk in chunks:
             yield pb.DownloadResponse(chunk=chunk)
 
     def PutPreview(self, request: pb.PutPreviewRequest, call: grpc.ServicerContext) -> pb.PutPreviewResponse:
-        document = self._document(request.id)
-        if document.status != "purged":
-            self._storage.put(names.preview_key(document.id), request.image)
-        # A purge may have come in between, and would not have seen this file.
-        if self._document(document.id).status == "purged":
-            self._intake.remove_files(document.id)
+        self._storage.put(names.preview_key(request.id), request.image)
+        # Asked afterwards, since a purge that came before the file would not have seen it.
+        if self._document(request.id).status == "purged":
+            self._intake.remove_files(request.id)
         return pb.PutPreviewResponse()
 
     def HashOriginal(self, request: pb.HashOriginalRequest, call: grpc.ServicerContext) -> pb.HashOriginalResponse:

@@ -11,7 +11,7 @@ from typing import IO
 
 from ablage.v1.document_pb2 import Source
 from ablage_common.errors import Unsupported
-from ablage_ingest import filetypes
+from ablage_ingest import filetypes, names
 from ablage_ingest.mail import logos
 from ablage_ingest.mail.parsing import Parser, Part, parse_headers, readable
 
@@ -83,14 +83,15 @@ def _of_message(message: Part, outer: Source, parser: Parser) -> Iterator[Attach
         elif inner := _of_attached_file(content, part.depth, source, parser):
             yield from inner
         else:
-            stem = re.sub(r"[/\\]", "-", source.subject) or "attachment"
-            yield Attachment(name or stem + (mimetypes.guess_extension(kind) or ""), content, source)
+            name = name or names.from_subject(source.subject or "attachment", mimetypes.guess_extension(kind) or "")
+            # The slash of "Rechnung 12/2024.pdf" does not end a folder's name.
+            yield Attachment(re.sub(r"(?<=\d)/(?=\d)", "-", name), content, source)
 
 
 def _of_attached_file(content: bytes, depth: int, source: Source, parser: Parser) -> list[Attachment]:
     """The attachments of a message that was saved as a file and then attached."""
     with suppress(Unsupported):
-        if content and filetypes.tell(io.BytesIO(content)) == "message/rfc822":
+        if content and filetypes.tell(io.BytesIO(content)) == filetypes.MAIL:
             return list(_of_message(parser.parse(io.BytesIO(content), depth + 1), source, parser))
     return []
 

@@ -13,9 +13,7 @@ from ablage.v1.document_pb2 import Source
 from ablage.v1.ingest_service_pb2 import Cover
 from ablage_common.errors import Invalid, Unavailable, explain
 from ablage_common.limits import CHUNK_BYTES
-from ablage_ingest.filetypes import HEAD_BYTES
-from ablage_ingest.intake import MAIL, Intake, Spooled
-from ablage_ingest.mail.attachments import describe
+from ablage_ingest.intake import Intake, Spooled
 from ablage_ingest.settings import IngestSettings
 from ablage_ingest.sources import imap
 from ablage_ingest.sources.memory import Memory, mark
@@ -114,10 +112,7 @@ class Mailbox:
                 return
         except Invalid as refusal:
             self._reporter.mishap(f"{which} was archived whole. {refusal}")
-        spooled.file.seek(0)
-        cover.source.MergeFrom(describe(spooled.file.read(HEAD_BYTES)))
-        cover.filename = re.sub(r"[/\\]", "-", cover.source.subject or "message") + ".eml"
-        self._intake.keep(spooled, cover, MAIL)
+        self._intake.take_message(spooled, cover)
 
     def _report(self, waiting: int) -> None:
         settings = self._settings

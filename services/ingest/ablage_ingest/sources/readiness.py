@@ -5,8 +5,9 @@ import re
 from dataclasses import dataclass
 
 from ablage_common.errors import Unsupported
-from ablage_ingest import filetypes, wholeness
+from ablage_ingest import filetypes
 from ablage_ingest.intake import Spooled
+from ablage_ingest.sources import wholeness
 
 # The first few bytes of any of these would pass for plain text.
 _NOT_TEXT = re.compile(r".*\.(pdf|jpe?g|png|tiff?|webp|hei[cf]|docx|odt)", re.IGNORECASE | re.DOTALL)
@@ -30,8 +31,7 @@ class Verdict:
 
 
 def judge(spooled: Spooled, name: str) -> Verdict:
-    spooled.file.seek(0)
-    if not any(head := spooled.file.read(1024)):
+    if not any(head := spooled.rewound().read(1024)):
         return Verdict(Wait.GIVE_UP, "The file stayed empty. Scan or copy it again.")
     try:
         mime_type = filetypes.tell(spooled.file)

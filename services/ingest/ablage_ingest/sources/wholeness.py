@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import IO
 from xml.parsers import expat
 
-from ablage_ingest.filetypes import DOCX, ODT
+from ablage_ingest.filetypes import DOCX, MAIL, ODT
 
 Bytes = bytes | mmap.mmap
 
@@ -210,5 +210,5 @@ _CHECKS: dict[str, Callable[[Bytes], Wholeness]] = {
     DOCX: _zip,
     ODT: _zip,
     "application/xml": _xml,
-    "message/rfc822": _mail,
+    MAIL: _mail,
 }
