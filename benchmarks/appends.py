@@ -1,11 +1,15 @@
 """Appends a second through gRPC, with projection and queue, beside the eventsourcing library on the same PostgreSQL.
 
-Eight threads each write the five events of one document after another, one event to a transaction.
+Eight threads each write the five events of one document after another, one event at a time, and wait until it is
+committed before they send the next.
 """
 
+import statistics
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from queue import SimpleQueue
 
 import psycopg
 from eventsourcing.application import Application
@@ -13,14 +17,13 @@ from eventsourcing.domain import Aggregate, event
 
 from ablage.v1.event_store_service_pb2 import AppendRequest
 from ablage.v1.event_store_service_pb2_grpc import EventStoreServiceStub
-from ablage.v1.token_service_pb2 import GetCallerRequest
-from ablage.v1.token_service_pb2_grpc import TokenServiceStub
 from ablage_gateway.transcoding import to_json
 from benchmarks.table import Row
 from tests import harness
 from tests.histories import packed, until_filed
 
 WRITERS = 8
+ROUNDS = 3
 
 
 class Paper(Aggregate):
@@ -33,58 +36,69 @@ class Paper(Aggregate):
 
 
 def rate(write, documents):
+    """`write` is one writer, and takes all its trails."""
     with ThreadPoolExecutor(WRITERS) as pool:
-        list(pool.map(write, [until_filed() for _ in range(2 * WRITERS)]))
-        trails = [until_filed() for _ in range(documents)]
+        shares = [[until_filed() for _ in range(documents // WRITERS)] for _ in range(WRITERS)]
         started = time.perf_counter()
-        list(pool.map(write, trails))
-    return sum(map(len, trails)) / (time.perf_counter() - started)
+        list(pool.map(write, shares))
+    return sum(len(trail) for share in shares for trail in share) / (time.perf_counter() - started)
 
 
-def through_ablage(url, documents):
+def requests_of(trails):
+    for trail in trails:
+        document_id = str(uuid.uuid4())
+        for version, payload in enumerate(trail):
+            yield AppendRequest(document_id=document_id, expected_version=version, payloads=[packed(payload)])
+
+
+@contextmanager
+def ablage(url):
     with harness.services(url) as running:
         store = EventStoreServiceStub(running.channel())
 
-        def write(trail):
-            document_id = str(uuid.uuid4())
-            for version, payload in enumerate(trail):
-                store.Append(
-                    AppendRequest(document_id=document_id, expected_version=version, payloads=[packed(payload)])
-                )
+        def by_calls(trails):
+            for request in requests_of(trails):
+                store.Append(request)
 
-        return rate(write, documents)
+        def by_stream(trails):
+            outgoing = SimpleQueue()
+            answers = store.AppendEach(iter(outgoing.get, None))
+            for request in requests_of(trails):
+                outgoing.put(request)
+                next(answers)
+            outgoing.put(None)
 
-
-def through_grpc_alone(url, documents):
-    """The ceiling: as many calls that do nothing."""
-    with harness.services(url) as running:
-        tokens = TokenServiceStub(running.channel())
-        return rate(lambda trail: [tokens.GetCaller(GetCallerRequest()) for _ in trail], documents)
+        yield {"a stream for each writer": by_stream, "a call for each event": by_calls}
 
 
-def through_eventsourcing(url, documents):
+@contextmanager
+def library(url):
     given = psycopg.conninfo.conninfo_to_dict(url) | {"password": "none", "pool_size": str(WRITERS)}
     settings = {f"POSTGRES_{name.upper()}": value for name, value in given.items()}
     application = Application({"PERSISTENCE_MODULE": "eventsourcing.postgres"} | settings)
 
-    def write(trail):
-        paper = Paper(to_json(trail[0]))
-        application.save(paper)
-        for payload in trail[1:]:
-            paper.change(to_json(payload))
+    def write(trails):
+        for trail in trails:
+            paper = Paper(to_json(trail[0]))
             application.save(paper)
+            for payload in trail[1:]:
+                paper.change(to_json(payload))
+                application.save(paper)
 
     try:
-        return rate(write, documents)
+        yield write
     finally:
         application.close()
 
 
 def run(seed, quick):
-    with harness.postgres() as server:
+    with harness.postgres() as server, ablage(server.new_database()) as ways, library(server.new_database()) as theirs:
+        writers = [theirs, *ways.values()]
+        for write in writers:
+            rate(write, 5 * WRITERS)
         for documents in (200,) if quick else (200, 2000):
-            ours, theirs = (way(server.new_database(), documents) for way in (through_ablage, through_eventsourcing))
-            figure = f"{ours / theirs:.2f} times eventsourcing ({ours:.0f} and {theirs:.0f} a second)"
-            yield Row(f"{5 * documents:,} appends by {WRITERS} writers", figure, "at least 1", ours >= theirs)
-        empty = through_grpc_alone(server.new_database(), documents)
-        yield Row("gRPC calls that do nothing", f"{empty / theirs:.2f} times eventsourcing ({empty:.0f} a second)")
+            rounds = [[rate(write, documents) for write in writers] for _ in range(ROUNDS)]
+            base, *rates = map(statistics.median, zip(*rounds, strict=True))
+            for way, ours in zip(ways, rates, strict=True):
+                figure = f"{ours / base:.2f} times eventsourcing ({ours:.0f} and {base:.0f} a second)"
+                yield Row(f"{5 * documents:,} appends, {way}", figure, "at least 1", ours >= base)

@@ -142,7 +142,7 @@ def _load(url, seed, numbers):
         state, text = letter(seed, number)
         document = state.document
         details, body = indexing.index_details(document), indexing.index_text(text)
-        lexemes = f"{indexing.tsvector(body.lexemes)} {indexing.tsvector(details.lexemes).replace(':1', ':2')}"
+        lexemes = f"{indexing.tsvector(body.lexemes)} {indexing.tsvector(details.lexemes)}"
         documents.append(projection.row(state))
         texts.append({"document_id": document.id, "text": text})
         indexed.append(entries.row(document, details) | {"passages": body.passages, "lexemes": lexemes})

@@ -93,6 +93,22 @@ def test_of_two_racing_writers_exactly_one_wins(running, filed):
             assert document["version"] == version + 1
 
 
+def test_a_stream_of_appends_ends_at_the_first_that_fails(running, filed):
+    version = filed["version"]
+    requests = [
+        AppendRequest(
+            document_id=filed["id"], expected_version=version + step, payloads=[packed(corrected(title=title))]
+        )
+        for step, title in ((0, "one"), (1, "two"), (1, "stale"), (2, "never read"))
+    ]
+    answers = EventStoreServiceStub(running.channel()).AppendEach(iter(requests))
+    assert [next(answers).document.title for _ in range(2)] == ["one", "two"]
+    with pytest.raises(grpc.RpcError) as failure:
+        next(answers)
+    assert failure.value.code() == grpc.StatusCode.ABORTED
+    assert running.api.document(filed["id"])["version"] == version + 2
+
+
 def test_a_failing_projection_rolls_the_events_back(running, filed):
     with psycopg.connect(running.database_url, autocommit=True) as connection:
         connection.execute("ALTER TABLE documents ADD CHECK (title <> 'Breaks the projection')")

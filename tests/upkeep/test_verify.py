@@ -9,8 +9,10 @@ import pytest
 from ablage.v1 import event_pb2 as e
 from ablage_cli.upkeep import verifying
 from ablage_cli.upkeep.checkpoint import Checkpoint
-from ablage_events import chain, store
+from ablage_events import chain
 from ablage_events.search import entries
+from ablage_events.trail import write_record
+from ablage_events.writes import Writes
 from ablage_ingest import inspection, names
 from tests.harness import eventually
 from tests.stack import kinds, sha256
@@ -202,7 +204,9 @@ def test_a_history_that_was_hashed_anew_shows(stack):
     forged = chain.seal(id, 5, before.hash, chain.payload_of(last), last.salt, "eve", last.created_at)
     stack.tamper("DELETE FROM payloads WHERE seq = 5; DELETE FROM events WHERE seq = 5")
     with stack.store.engine.begin() as connection:
-        store.write_record(connection, forged)
+        writes = Writes(connection)
+        write_record(writes, forged)
+        writes.send()
     assert kinds(stack.verify()) == [("trail", id)]
     stack.rebuild(trust_events=True)
     assert ["rewritten" in fault.message for fault in stack.verify(checkpoint).faults] == [True]

@@ -40,6 +40,11 @@ class EventStoreServiceStub:
                 request_serializer=ablage_dot_v1_dot_event__store__service__pb2.AppendRequest.SerializeToString,
                 response_deserializer=ablage_dot_v1_dot_event__store__service__pb2.AppendResponse.FromString,
                 _registered_method=True)
+        self.AppendEach = channel.stream_stream(
+                '/ablage.v1.EventStoreService/AppendEach',
+                request_serializer=ablage_dot_v1_dot_event__store__service__pb2.AppendRequest.SerializeToString,
+                response_deserializer=ablage_dot_v1_dot_event__store__service__pb2.AppendResponse.FromString,
+                _registered_method=True)
         self.Read = channel.unary_unary(
                 '/ablage.v1.EventStoreService/Read',
                 request_serializer=ablage_dot_v1_dot_event__store__service__pb2.ReadRequest.SerializeToString,
@@ -59,6 +64,18 @@ class EventStoreServiceServicer:
     def Append(self, request, context):
         """Appends events, projects them and schedules the next job, all or nothing. Fails with ABORTED when the document
         is not at `expected_version`, and with INVALID_ARGUMENT when an event does not fit the document.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AppendEach(self, request_iterator, context):
+        """Appends as Append does, one request after another, and answers each once it is committed. This saves a busy writer
+        the cost of a call for each. The first request that fails ends the stream with its status, and no later one is
+        read. Ends with UNAVAILABLE when the server stops. Close it when there is nothing more to write.
+        buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+        buf:lint:ignore RPC_REQUEST_STANDARD_NAME
+        buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -84,6 +101,11 @@ def add_EventStoreServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
             'Append': grpc.unary_unary_rpc_method_handler(
                     servicer.Append,
+                    request_deserializer=ablage_dot_v1_dot_event__store__service__pb2.AppendRequest.FromString,
+                    response_serializer=ablage_dot_v1_dot_event__store__service__pb2.AppendResponse.SerializeToString,
+            ),
+            'AppendEach': grpc.stream_stream_rpc_method_handler(
+                    servicer.AppendEach,
                     request_deserializer=ablage_dot_v1_dot_event__store__service__pb2.AppendRequest.FromString,
                     response_serializer=ablage_dot_v1_dot_event__store__service__pb2.AppendResponse.SerializeToString,
             ),
@@ -124,6 +146,33 @@ class EventStoreService:
             request,
             target,
             '/ablage.v1.EventStoreService/Append',
+            ablage_dot_v1_dot_event__store__service__pb2.AppendRequest.SerializeToString,
+            ablage_dot_v1_dot_event__store__service__pb2.AppendResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AppendEach(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/ablage.v1.EventStoreService/AppendEach',
             ablage_dot_v1_dot_event__store__service__pb2.AppendRequest.SerializeToString,
             ablage_dot_v1_dot_event__store__service__pb2.AppendResponse.FromString,
             options,

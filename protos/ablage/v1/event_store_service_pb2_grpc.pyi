@@ -37,6 +37,14 @@ class EventStoreServiceStub:
     """Appends events, projects them and schedules the next job, all or nothing. Fails with ABORTED when the document
     is not at `expected_version`, and with INVALID_ARGUMENT when an event does not fit the document.
     """
+    AppendEach: _grpc.StreamStreamMultiCallable[_event_store_service_pb2.AppendRequest, _event_store_service_pb2.AppendResponse]
+    """Appends as Append does, one request after another, and answers each once it is committed. This saves a busy writer
+    the cost of a call for each. The first request that fails ends the stream with its status, and no later one is
+    read. Ends with UNAVAILABLE when the server stops. Close it when there is nothing more to write.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+    buf:lint:ignore RPC_REQUEST_STANDARD_NAME
+    buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
+    """
     Read: _grpc.UnaryUnaryMultiCallable[_event_store_service_pb2.ReadRequest, _event_store_service_pb2.ReadResponse]
     """Gives the events after `after_seq`. Fails with NOT_FOUND for an unknown document."""
     Follow: _grpc.UnaryStreamMultiCallable[_event_store_service_pb2.FollowRequest, _event_store_service_pb2.FollowResponse]
@@ -52,6 +60,14 @@ class EventStoreServiceAsyncStub(EventStoreServiceStub):
     Append: _aio.UnaryUnaryMultiCallable[_event_store_service_pb2.AppendRequest, _event_store_service_pb2.AppendResponse]  # type: ignore[assignment]
     """Appends events, projects them and schedules the next job, all or nothing. Fails with ABORTED when the document
     is not at `expected_version`, and with INVALID_ARGUMENT when an event does not fit the document.
+    """
+    AppendEach: _aio.StreamStreamMultiCallable[_event_store_service_pb2.AppendRequest, _event_store_service_pb2.AppendResponse]  # type: ignore[assignment]
+    """Appends as Append does, one request after another, and answers each once it is committed. This saves a busy writer
+    the cost of a call for each. The first request that fails ends the stream with its status, and no later one is
+    read. Ends with UNAVAILABLE when the server stops. Close it when there is nothing more to write.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+    buf:lint:ignore RPC_REQUEST_STANDARD_NAME
+    buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
     """
     Read: _aio.UnaryUnaryMultiCallable[_event_store_service_pb2.ReadRequest, _event_store_service_pb2.ReadResponse]  # type: ignore[assignment]
     """Gives the events after `after_seq`. Fails with NOT_FOUND for an unknown document."""
@@ -71,6 +87,20 @@ class EventStoreServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_event_store_service_pb2.AppendResponse, _abc.Awaitable[_event_store_service_pb2.AppendResponse]]:
         """Appends events, projects them and schedules the next job, all or nothing. Fails with ABORTED when the document
         is not at `expected_version`, and with INVALID_ARGUMENT when an event does not fit the document.
+        """
+
+    @_abc_1.abstractmethod
+    def AppendEach(
+        self,
+        request_iterator: _MaybeAsyncIterator[_event_store_service_pb2.AppendRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_event_store_service_pb2.AppendResponse], _abc.AsyncIterator[_event_store_service_pb2.AppendResponse]]:
+        """Appends as Append does, one request after another, and answers each once it is committed. This saves a busy writer
+        the cost of a call for each. The first request that fails ends the stream with its status, and no later one is
+        read. Ends with UNAVAILABLE when the server stops. Close it when there is nothing more to write.
+        buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+        buf:lint:ignore RPC_REQUEST_STANDARD_NAME
+        buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
         """
 
     @_abc_1.abstractmethod

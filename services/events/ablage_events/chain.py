@@ -18,6 +18,7 @@ PAYLOAD_TYPES: dict[str, type[Message]] = {
     for name in event_pb2.DESCRIPTOR.message_types_by_name
     if name not in ("Event", "PageReading")
 }
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False, check_circular=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +93,7 @@ def unpack(packed: any_pb2.Any) -> Message:
 
 
 def _canonical(value: object) -> bytes:
-    return json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode()
+    return _CANONICAL.encode(value).encode()
 
 
 def _without_nul(value: Any) -> Any:

@@ -21,9 +21,6 @@ ENDS_STAGE: dict[type[Message], str] = {
     e.DocumentFiled: "file",
 }
 
-# The one outcome that may come before its stage: an imported document can still need OCR, but never an LLM.
-IMPORTED = e.EnrichmentSkipped(reason="The document was imported with its description.")
-
 MAX_BACKOFF_SECONDS = 3600
 # Once a disk has room again, its documents should not wait for an hour.
 MAX_OUTAGE_BACKOFF_SECONDS = 120
@@ -63,7 +60,9 @@ def admit(state: State, payload: Message, now: datetime) -> None:
         raise Invalid("A document's first event, and no other, is DocumentReceived.")
 
     stage = payload.stage if isinstance(payload, e.ProcessingFailed) else ENDS_STAGE.get(type(payload))
-    if stage is not None and payload != IMPORTED and (state.trashed or [stage] != state.stages[:1]):
+    # The LLM can be waived ahead of its turn: an imported document may still need OCR, but has its description.
+    open_stages = state.stages if isinstance(payload, e.EnrichmentSkipped) else state.stages[:1]
+    if stage is not None and (state.trashed or stage not in open_stages):
         raise Invalid(f"{payload.DESCRIPTOR.name} belongs to the stage '{stage}', which is not the document's next.")
 
     match payload:

@@ -16,6 +16,7 @@ from ablage_common.stages import STAGES
 from ablage_events.chain import Record, payload_of
 
 DETAIL_FIELDS = tuple(field.name for field in Details.DESCRIPTOR.fields)
+_BRING_DETAILS = (e.DocumentReceived, e.TextExtracted, e.OCRCompleted, e.DocumentEnriched, e.DocumentCorrected)
 
 
 def replay(records: Iterable[Record]) -> State:
@@ -36,7 +37,8 @@ def apply(before: State, record: Record) -> State:
         state.CopyFrom(before)
         _take(state, payload)
         _show_progress(state)
-        _show_details(state)
+        if isinstance(payload, _BRING_DETAILS):
+            _show_details(state)
 
     state.head_hash = record.hash.hex()
     state.document.id = record.document_id
@@ -146,17 +148,17 @@ def _show_details(state: State) -> None:
     """Which value wins: a person's, then the e-invoice's, the LLM's, the built-in rules', and last the file's."""
     document = state.document
     invoice = Details(doc_date=document.invoice.date, correspondent=document.invoice.seller)
-    others = (("invoice", invoice), ("llm", state.llm), ("rules", state.rules), ("file", state.file))
     values, origins = {}, {}
-    for name in DETAIL_FIELDS:
-        document.ClearField(name)  # type: ignore[arg-type]
-        for origin, details in [("person", state.person)] if name in state.corrected else others:
-            if (value := getattr(details, name)) or origin == "person":
-                values[name], origins[name] = value, origin
-                break
+    for origin, details in (("file", state.file), ("rules", state.rules), ("llm", state.llm), ("invoice", invoice)):
+        for field, value in details.ListFields():
+            values[field.name], origins[field.name] = value, origin
+    # A correction wins even when it is empty.
+    for name in state.corrected:
+        values[name], origins[name] = getattr(state.person, name), "person"
     if origins.get("tags") == "llm":
         # The tags that came with the file, such as its folder's name, are not the LLM's to take away.
         own = {tag.casefold() for tag in state.file.tags}
         values["tags"] = [*state.file.tags, *(tag for tag in state.llm.tags if tag.casefold() not in own)]
-    document.ClearField("origins")
+    for name in (*document.origins, "origins"):
+        document.ClearField(name)  # type: ignore[arg-type]
     document.MergeFrom(Document(**values, origins=origins))

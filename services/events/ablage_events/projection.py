@@ -2,24 +2,20 @@
 
 from datetime import UTC, date
 
-from sqlalchemy import Connection, bindparam, delete, func
-from sqlalchemy.dialects.postgresql import insert
-
 from ablage.v1.state_pb2 import State
-from ablage_events.schema import Moment, documents, jobs
+from ablage_events.schema import documents, jobs
 from ablage_events.search import entries
+from ablage_events.writes import Step, Turn, Writes, inserting, replacing, rows_of
 
-_new_row = insert(documents)
-_WRITE_ROW = _new_row.on_conflict_do_update(
-    index_elements=[documents.c.id], set_={name: column for name, column in _new_row.excluded.items() if name != "id"}
+_WRITE_ROW = Step(f"{inserting(documents)} {replacing(documents)} RETURNING 1", Turn.FIRST)
+_SCHEDULE = Step(f"""
+    INSERT INTO jobs (document_id, stage, bulk, due_at)
+    SELECT document_id, stage, bulk, coalesce(due_at, clock_timestamp()) FROM {rows_of(jobs)}
+    {replacing(jobs)} RETURNING 1
+""")
+_UNSCHEDULE = Step(
+    f"DELETE FROM jobs WHERE document_id = ANY(ARRAY(SELECT document_id FROM {rows_of(jobs)})) RETURNING 1"
 )
-
-_new_job = insert(jobs).values(due_at=func.coalesce(bindparam("retry_at", type_=Moment), func.clock_timestamp()))
-_SCHEDULE = _new_job.on_conflict_do_update(
-    index_elements=[jobs.c.document_id],
-    set_={name: column for name, column in _new_job.excluded.items() if name != "document_id"},
-)
-_UNSCHEDULE = delete(jobs).where(jobs.c.document_id == bindparam("id"))
 
 
 def row(state: State) -> dict[str, object]:
@@ -41,18 +37,18 @@ def row(state: State) -> dict[str, object]:
     }
 
 
-def write(connection: Connection, before: State, after: State, text: str | None) -> None:
+def write(writes: Writes, before: State, after: State, text: str | None) -> None:
     """`before` is empty for a new document and on a rebuild. `text` is None when it has not changed."""
-    connection.execute(_WRITE_ROW, row(after))
-    entries.update(connection, before.document if before.document.version else None, after.document, text)
+    writes.add(_WRITE_ROW, row(after))
+    entries.update(writes, before.document if before.document.version else None, after.document, text)
 
 
-def schedule(connection: Connection, state: State) -> None:
+def schedule(writes: Writes, state: State) -> None:
     """Replace the document's job by its next one. That ends any lease on it."""
     document = state.document
     if document.next_stage:
-        retry_at = state.retry_at.ToDatetime(UTC) if state.HasField("retry_at") else None
-        job = {"document_id": document.id, "stage": document.next_stage, "bulk": state.bulk, "retry_at": retry_at}
-        connection.execute(_SCHEDULE, job)
+        due_at = state.retry_at.ToDatetime(UTC) if state.HasField("retry_at") else None
+        job = {"document_id": document.id, "stage": document.next_stage, "bulk": state.bulk, "due_at": due_at}
+        writes.add(_SCHEDULE, job)
     else:
-        connection.execute(_UNSCHEDULE, {"id": document.id})
+        writes.add(_UNSCHEDULE, {"document_id": document.id})

@@ -20,7 +20,8 @@ from ablage_common.stages import STAGES
 from ablage_events import decisions
 from ablage_events.decisions import Failure, RetryPolicy
 from ablage_events.schema import events, jobs
-from ablage_events.store import CLOCK, Store, Trail
+from ablage_events.store import CLOCK, Store
+from ablage_events.trail import Trail
 from ablage_events.wakeups import POLL_SECONDS
 
 log = logging.getLogger(__name__)
@@ -86,10 +87,10 @@ class Queue:
         self._store.wakeups.wake(stage, 1)
 
     def complete(self, lease: Lease, payload: Message, text: str) -> None:
-        if type(payload) not in decisions.ENDS_STAGE:
-            raise Invalid(f"{payload.DESCRIPTOR.name} does not end a stage.")
         with self._reporting(lease) as trail:
             if trail:
+                if decisions.ENDS_STAGE.get(type(payload)) != (stage := trail.state.document.next_stage):
+                    raise Invalid(f"{payload.DESCRIPTOR.name} does not end the stage '{stage}'.")
                 trail.append(payload, text=text, lease_token=lease.token)
 
     def fail(self, lease: Lease, failure: Failure) -> None:

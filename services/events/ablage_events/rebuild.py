@@ -9,6 +9,7 @@ from ablage_common.errors import Conflict
 from ablage_events import audit, projection, proof
 from ablage_events.schema import documents, jobs, payloads, texts
 from ablage_events.store import read_records
+from ablage_events.writes import Writes
 
 _LOCK_ROW = select(documents.c.state).where(documents.c.id == bindparam("id")).with_for_update()
 _JOB = select(jobs.c.stage, jobs.c.due_at, func.clock_timestamp().label("now")).filter_by(document_id=bindparam("id"))
@@ -34,10 +35,12 @@ def rebuild(connection: Connection, document_id: str, *, trust_events: bool) -> 
     if text is not None and not state.text_sha256:
         connection.execute(delete(texts).filter_by(document_id=document_id))
         text = None
-    projection.write(connection, State(), state, text)
+    writes = Writes(connection)
+    projection.write(writes, State(), state, text)
     # A job that fits stays as it is, and with it the lease of its worker.
     if not audit.job_fits(state, connection.execute(_JOB, {"id": document_id}).mappings().first()):
-        projection.schedule(connection, state)
+        projection.schedule(writes, state)
+    writes.send()
     return proof.text_flaw(state, text)
 
 

@@ -13,7 +13,8 @@ from ablage_events import projection, proof
 from ablage_events.api.custody import ADOPT, RESERVED_FOR
 from ablage_events.chain import Record
 from ablage_events.schema import documents, events, orphans
-from ablage_events.store import write_record, write_text
+from ablage_events.trail import write_record, write_text
+from ablage_events.writes import Writes
 
 
 @dataclass(frozen=True)
@@ -60,9 +61,11 @@ def write(connection: Connection, copy: Copy) -> None:
     document_id = copy.state.document.id
     if not connection.execute(ADOPT, {"id": document_id}).rowcount:
         raise Conflict("Storing the file took too long. Restore it again.")
+    writes = Writes(connection)
     for record in copy.records:
-        write_record(connection, record)
+        write_record(writes, record)
     if copy.text is not None:
-        write_text(connection, document_id, copy.text)
-    projection.write(connection, State(), copy.state, copy.text)
-    projection.schedule(connection, copy.state)
+        write_text(writes, document_id, copy.text)
+    projection.write(writes, State(), copy.state, copy.text)
+    projection.schedule(writes, copy.state)
+    writes.send()

@@ -9,10 +9,10 @@ from sqlalchemy.exc import IntegrityError
 
 from ablage.v1 import custody_service_pb2 as pb
 from ablage.v1.document_pb2 import Details, Document
-from ablage.v1.event_pb2 import DocumentPurged, DocumentTrashed, TextExtracted
+from ablage.v1.event_pb2 import DocumentPurged, DocumentTrashed, EnrichmentSkipped, TextExtracted
 from ablage.v1.state_pb2 import State
 from ablage_common.errors import Conflict
-from ablage_events import corrections, decisions
+from ablage_events import corrections
 from ablage_events.schema import documents, events, orphans
 from ablage_events.store import Store
 
@@ -97,7 +97,7 @@ def _already_known(imported: pb.Imported) -> list[Message]:
     if imported.text:
         details = corrections.correction(["language"], Details(language=imported.language)).details
         known.append(TextExtracted(engine="import", page_count=max(imported.page_count, 0), details=details))
-    known.append(decisions.IMPORTED)
+    known.append(EnrichmentSkipped(reason="The document was imported with its description."))
     if imported.trashed:
         known.append(DocumentTrashed())
     return known

@@ -7,6 +7,7 @@ from sqlalchemy.exc import IntegrityError
 from ablage.v1 import event_store_service_pb2 as pb
 from ablage_common.errors import Conflict, Invalid, Unavailable
 from ablage_events import chain
+from ablage_events.grouping import Appender
 from ablage_events.store import Store
 from ablage_events.wakeups import POLL_SECONDS
 
@@ -15,19 +16,25 @@ class EventStoreService:
     def __init__(self, store: Store, stopping: threading.Event) -> None:
         self._store = store
         self._stopping = stopping
+        self._appender = Appender(store)
 
     def Append(self, request: pb.AppendRequest, call: ServicerContext) -> pb.AppendResponse:
         if not request.payloads:
             raise Invalid("Give at least one event to append.")
+        payloads = [chain.unpack(packed) for packed in request.payloads]
         try:
-            with self._store.edit(request.document_id, create=request.expected_version == 0) as trail:
-                trail.expect(request.expected_version)
-                trail.append(*map(chain.unpack, request.payloads), text=request.text)
+            state = self._appender.append(request.document_id, request.expected_version, payloads, request.text)
         except IntegrityError:
             if request.expected_version:
                 raise
             raise Conflict("Another document has this id or this sha256.") from None
-        return pb.AppendResponse(document=trail.state.document)
+        return pb.AppendResponse(document=state.document)
+
+    def AppendEach(self, requests: Iterator[pb.AppendRequest], call: ServicerContext) -> Iterator[pb.AppendResponse]:
+        for request in requests:
+            if self._stopping.is_set():
+                raise Unavailable("This replica is stopping. Send the unanswered requests again.")
+            yield self.Append(request, call)
 
     def Read(self, request: pb.ReadRequest, call: ServicerContext) -> pb.ReadResponse:
         document_id = self._store.state(request.document_id).document.id

@@ -5,12 +5,13 @@ from datetime import UTC, date
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import Connection, Engine, delete, exists, insert, select
+from sqlalchemy import Connection, Engine, delete, exists, select
 from sqlalchemy import text as sql
 
 from ablage.v1.document_pb2 import Document
 from ablage_events.search import analysis, indexing
 from ablage_events.search.schema import entries, overflow, words
+from ablage_events.writes import Step, Turn, Writes, inserting, replacing, rows_of
 
 # About 10,000 different words and their parts. With the details that stays under a tsvector's 1 MB.
 MAX_TEXT_LEXEME_BYTES = 500_000
@@ -23,33 +24,34 @@ LONG_TEXT_CHARACTERS = 1_000_000
 WORDS_LOCK = 0x41626C_0002
 
 _COLUMNS = "created_at, doc_date, trashed, title_key, correspondent, tags, details"
-_VALUES = ", ".join(f":{column}" for column in _COLUMNS.split(", "))
 _SHARE_WORDS = f"RETURNING pg_advisory_xact_lock_shared({WORDS_LOCK})"
 
 # The transaction looks idle while Python analyses, which takes up to a minute for the longest text.
 _ALLOW_LONG_ANALYSIS = sql("SET LOCAL idle_in_transaction_session_timeout = '15min'")
 
-_WRITE = sql(f"""
-    INSERT INTO search_entries (document_id, {_COLUMNS}, passages, lexemes)
-    VALUES (:document_id, {_VALUES}, :passages, CAST(:text_lexemes AS tsvector) || CAST(:lexemes AS tsvector))
-    ON CONFLICT (document_id) DO UPDATE SET ({_COLUMNS}, passages, lexemes) =
-        ({_VALUES.replace(":", "excluded.")}, excluded.passages, excluded.lexemes)
+_WRITE = Step(f"{inserting(entries)} {replacing(entries)} {_SHARE_WORDS}")
+# An UPDATE that joins the rows could be planned as a scan of the table. ON CONFLICT always takes the index.
+_WRITE_DETAILS = Step(f"""
+    INSERT INTO search_entries AS old (document_id, {_COLUMNS}, lexemes, passages)
+    SELECT document_id, {_COLUMNS}, lexemes, '' FROM {rows_of(entries)}
+    ON CONFLICT (document_id) DO UPDATE SET ({_COLUMNS}) = (excluded.{_COLUMNS.replace(", ", ", excluded.")}),
+        lexemes = ts_filter(old.lexemes, '{{c,d}}') || excluded.lexemes
     {_SHARE_WORDS}
 """)
-
-_WRITE_DETAILS = sql(f"""
-    UPDATE search_entries SET ({_COLUMNS}) = ({_VALUES}),
-        lexemes = ts_filter(lexemes, '{{c,d}}') || CAST(:lexemes AS tsvector)
-    WHERE document_id = :document_id
-    {_SHARE_WORDS}
+_DROP_OVERFLOW = Step(f"""
+    DELETE FROM search_overflow WHERE document_id = ANY(ARRAY(SELECT document_id FROM {rows_of(overflow)})) RETURNING 1
 """)
+_ADD_OVERFLOW = Step(f"{inserting(overflow)} RETURNING 1")
 
 # OFFSET 0 keeps the plan to one index probe for each word, however small the table once was.
-_ADD_WORDS = sql("""
+_ADD_WORDS = Step(
+    """
     INSERT INTO search_words (word, owner)
-    SELECT new, :document_id FROM string_to_table(:words, ' ') AS new
-    WHERE NOT EXISTS (SELECT FROM search_words WHERE word = new OFFSET 0)
-""")
+    SELECT new, owner FROM json_to_recordset(%s) AS (owner uuid, words text), string_to_table(words, ' ') AS new
+    WHERE NOT EXISTS (SELECT FROM search_words WHERE word = new OFFSET 0) RETURNING 1
+    """,
+    Turn.AFTERWARDS,
+)
 
 # Takes some words from their owners. Each goes to a document that has it, if there is one.
 _HAND_ON = """
@@ -77,21 +79,24 @@ _DROP_COPIES = sql(
 _LOCK_WORDS = sql(f"SELECT pg_advisory_xact_lock({WORDS_LOCK}), set_config('enable_seqscan', 'off', true)")
 
 
-def update(connection: Connection, before: Document | None, after: Document, text: str | None) -> None:
+def update(writes: Writes, before: Document | None, after: Document, text: str | None) -> None:
     """Index a change. `before` is None where there is no entry to trust, and `text` is None where it is unchanged.
 
-    A purge waits for the other writers, so a transaction that runs beside one must change only one document.
+    A purge waits for the other writers, so these must not wait for a document once they have changed an entry.
     """
     if after.status == "purged":
-        _erase(connection, after.id)
+        writes.send()
+        _erase(writes.connection, after.id)
     elif before is None or text is not None:
-        _write(connection, after, text or "")
-    elif indexing.details(before) != indexing.details(after) or list(before.tags) != list(after.tags):
+        _write(writes, after, text or "")
+    elif _shown(before) != _shown(after):
         details = indexing.index_details(after)
-        connection.execute(_WRITE_DETAILS, row(after, details))
-        _add_words(connection, after.id, details.lexemes)
-    elif (before.status == "trashed") != (after.status == "trashed"):
-        connection.execute(entries.update().filter_by(document_id=after.id).values(trashed=after.status == "trashed"))
+        writes.add(_WRITE_DETAILS, row(after, details))
+        _add_words(writes, after.id, details.lexemes)
+
+
+def _shown(document: Document) -> tuple[list[str], int, bool]:
+    return indexing.details(document), len(document.tags), document.status == "trashed"
 
 
 def row(document: Document, details: indexing.IndexedDetails) -> dict[str, Any]:
@@ -109,23 +114,24 @@ def row(document: Document, details: indexing.IndexedDetails) -> dict[str, Any]:
     }
 
 
-def _write(connection: Connection, document: Document, text: str) -> None:
+def _write(writes: Writes, document: Document, text: str) -> None:
     if len(text) > LONG_TEXT_CHARACTERS:
-        connection.execute(_ALLOW_LONG_ANALYSIS)
+        writes.connection.execute(_ALLOW_LONG_ANALYSIS)
     details, indexed = indexing.index_details(document), indexing.index_text(text)
     batches = [indexing.tsvector(batch) for batch in indexing.batches(indexed.lexemes, MAX_TEXT_LEXEME_BYTES)]
-    overflows = len(batches) > 1
-    own = indexing.tsvector({indexing.overflow_mark(document.id): "D"}) if overflows else "".join(batches)
-    connection.execute(_WRITE, row(document, details) | {"text_lexemes": own, "passages": indexed.passages})
-    connection.execute(delete(overflow).filter_by(document_id=document.id))
-    if overflows:
-        connection.execute(insert(overflow), [{"document_id": document.id, "lexemes": batch} for batch in batches])
-    _add_words(connection, document.id, details.lexemes | indexed.lexemes)
+    writes.add(_DROP_OVERFLOW, {"document_id": document.id})
+    if len(batches) > 1:
+        for batch in batches:
+            writes.add(_ADD_OVERFLOW, {"document_id": document.id, "lexemes": batch})
+        batches = [indexing.tsvector({indexing.overflow_mark(document.id): "D"})]
+    entry = row(document, details)
+    writes.add(_WRITE, entry | {"lexemes": " ".join([*batches, entry["lexemes"]]), "passages": indexed.passages})
+    _add_words(writes, document.id, details.lexemes | indexed.lexemes)
 
 
-def _add_words(connection: Connection, document_id: str, lexemes: Iterable[str]) -> None:
+def _add_words(writes: Writes, document_id: str, lexemes: Iterable[str]) -> None:
     new = " ".join(islice(filter(analysis.is_word, lexemes), MAX_WORDS))
-    connection.execute(_ADD_WORDS, {"document_id": document_id, "words": new})
+    writes.add(_ADD_WORDS, {"owner": document_id, "words": new})
 
 
 def _erase(connection: Connection, document_id: str) -> None:

@@ -25,6 +25,8 @@ IN_TITLE = "^"
 # Every entry has this lexeme. Without it, a query that only excludes would read the whole index.
 EVERY_ENTRY = "*"
 
+# A position has one weight, so a word that the text and the details share needs two.
+_PLACES = {"B": "2B", "C": "1C", "D": "1D"}
 _CUTS = (re.compile(r".*[^-¬\s]\s*\n", re.DOTALL), re.compile(r".*[^\W\d]{5}[.,]? ", re.DOTALL), re.compile(r".*\s"))
 
 
@@ -80,6 +82,8 @@ def index_text(text: str) -> IndexedText:
 
 def _lexemes(text: str, max_aliases: int) -> tuple[list[str], list[str], list[str]]:
     """Those of the tokens in order, then those of the aliases and of the parts."""
+    if not text:
+        return [], [], []
     text = analysis.tidy(text)
     found = analysis.tokens(text)
     aliases = list(islice(analysis.aliases(text, found), max_aliases))
@@ -134,7 +138,7 @@ def batches(lexemes: dict[str, str], max_bytes: int) -> Iterator[dict[str, str]]
 
 
 def tsvector(lexemes: dict[str, str]) -> str:
-    return " ".join([f"'{lexeme}':1{weight}" for lexeme, weight in lexemes.items()])
+    return " ".join([f"'{lexeme}':{_PLACES[weight]}" for lexeme, weight in lexemes.items()])
 
 
 def overflow_mark(document_id: str) -> str:
