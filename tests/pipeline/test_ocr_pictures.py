@@ -6,6 +6,7 @@ import random
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageOps
+from PIL.PngImagePlugin import PngInfo
 
 from ablage_pipeline.work import GiveUp
 from benchmarks.sheets import letter, recall
@@ -76,6 +77,13 @@ def test_the_preview_of_a_photo_is_upright_and_tells_nothing_of_the_camera(forma
     desk.index()
     preview = Image.open(io.BytesIO(desk.preview))
     assert (preview.size, dict(preview.getexif())) == ((200, 400), {})
+
+
+def test_a_png_with_megabytes_of_metadata_is_read():
+    metadata, file = PngInfo(), io.BytesIO()
+    metadata.add_itxt("XML:com.adobe.xmp", "<ancestor/>" * 300_000, zip=True)
+    paper.page_image("Quittung vom Markt").save(file, "PNG", pnginfo=metadata)
+    assert Desk(file.getvalue(), "image/png").read().words == "Quittung vom Markt"
 
 
 def test_each_page_of_a_tiff_is_a_page():

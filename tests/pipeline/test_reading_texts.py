@@ -48,9 +48,15 @@ def test_a_docx_gives_its_header_body_tables_boxes_and_footer():
     assert desk.methods == ["text"]
 
 
-def test_a_scan_pasted_into_a_docx_is_read():
-    scan = paper.saved(paper.page_image("Quittung über zwölf Euro", 500), "PNG")
-    desk = Desk(zipped({"word/document.xml": word_part(paragraph("Anlage")), "word/media/image1.png": scan}), DOCX)
+def test_an_alignment_tab_parts_the_words_of_a_docx():
+    body = word_part("<p><r><t>Firma</t><ptab/><t>Seite</t></r></p>")
+    assert Desk(zipped({"word/document.xml": body}), DOCX).read().words == "Firma\tSeite"
+
+
+@pytest.mark.parametrize("format", ["png", "tiff"])
+def test_a_scan_pasted_into_a_docx_is_read(format):
+    scan = paper.saved(paper.page_image("Quittung über zwölf Euro", 500), format)
+    desk = Desk(zipped({"word/document.xml": word_part(paragraph("Anlage")), f"word/media/1.{format}": scan}), DOCX)
     assert desk.read().words.split() == ["Quittung", "über", "zwölf", "Euro", "Anlage"]
 
 

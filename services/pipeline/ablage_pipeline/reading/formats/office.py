@@ -27,7 +27,8 @@ MIN_SCAN_PIXELS = 250_000
 MAX_SCANS = 30
 
 # What an element adds after its content, in either format.
-AFTER = {"p": "\n", "h": "\n", "br": "\n", "cr": "\n", "line-break": "\n", "tab": "\t", "s": " ", "noBreakHyphen": "-"}
+AFTER = {"p": "\n", "h": "\n", "br": "\n", "cr": "\n", "line-break": "\n", "s": " ", "noBreakHyphen": "-"}
+AFTER |= {"tab": "\t", "ptab": "\t"}
 CELLS = ("tc", "table-cell")
 ROWS = ("tr", "table-row")
 # Deleted text, field codes, settings, and the second copy of each text box that is kept for old programs.
@@ -35,6 +36,10 @@ LEFT_OUT = {"del", "moveFrom", "tracked-changes", "instrText", "pPr", "Fallback"
 LEFT_OUT |= {"pctHeight", "binary-data", "automatic-styles", "styles", "fldData"}
 # Who wrote an ODT's comment, and when. Anywhere else, these are fields that the page shows.
 ABOUT_A_COMMENT = {"creator", "creator-initials", "date", "date-string"}
+
+
+class Scan(Picture):
+    decoders = ("JPEG", "PNG", "TIFF")
 
 
 class Office(Format):
@@ -57,7 +62,7 @@ class Office(Format):
         for content in scans:
             with tempfile.NamedTemporaryFile() as picture:
                 Path(picture.name).write_bytes(content)
-                pages.append(Picture().recognise(Path(picture.name), 1, languages))
+                pages.append(Scan().recognise(Path(picture.name), 1, languages))
         if not pages:
             return super().recognise(path, number, languages)
         text = merge(self._own_text(path), "\n\n".join(page.text for page in pages if page.text))
@@ -101,9 +106,9 @@ def _unpack(path: Path, pattern: str) -> dict[str, bytes]:
 
 def _scans(path: Path) -> list[bytes]:
     scans = []
-    for content in _unpack(path, r"(?i)(word/media|Pictures)/.*\.(png|jpe?g)").values():
+    for content in _unpack(path, r"(?i)(word/media|Pictures)/.*\.(png|jpe?g|tiff?)").values():
         try:
-            with Image.open(io.BytesIO(content), formats=Picture.decoders) as image:
+            with Image.open(io.BytesIO(content), formats=Scan.decoders) as image:
                 scans += [content] * (image.width * image.height >= MIN_SCAN_PIXELS)
         except OSError:
             continue

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
-from PIL import Image, ImageSequence
+from PIL import Image, ImageSequence, PngImagePlugin
 from PIL.TiffImagePlugin import TiffImageFile
 
 from ablage_pipeline.reading import MAX_PAGES, MAX_PIXELS, Page, Reading, Unreadable, preview
@@ -16,6 +16,8 @@ from ablage_pipeline.reading.tools.installed import Languages
 CORRUPT = "The picture is corrupt, or of a rare kind that cannot be decoded. Save it again as JPEG or PNG and add that."
 # The limit is checked for each frame, with a message of our own.
 Image.MAX_IMAGE_PIXELS = None
+# Photoshop's metadata can pass Pillow's limit for one chunk. Its limit for all of them together stays.
+PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY
 # How to set upright what has each value of the EXIF orientation.
 UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
