@@ -116,6 +116,16 @@ def test_a_local_server_is_not_reached_through_a_proxy(server, monkeypatch):
         assert run(stage_for(server.url)).title
 
 
+def test_a_proxy_that_cannot_be_used_is_named(server, monkeypatch):
+    monkeypatch.setenv("all_proxy", f"socks://127.0.0.1:{server.port}")
+    monkeypatch.setenv("no_proxy", "")
+    stage = stage_for(server.url)
+    stage._client._connection._may_use_proxy = True
+    assert "ALL_PROXY" in stage.check().detail
+    with pytest.raises(TryAgain, match="ALL_PROXY"):
+        run(stage)
+
+
 @pytest.mark.parametrize("drips", [False, True])
 def test_a_server_that_never_finishes_times_out(server, drips):
     drops = iter(lambda: server.stopped.wait(0.02) or b" ", True)

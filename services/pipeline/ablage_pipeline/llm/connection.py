@@ -80,10 +80,9 @@ class Connection:
 
     async def _send(self, path: str, body: object) -> Reply:
         url = self._url.copy_with(path=self._url.path.rstrip("/") + path)
-        timeout = httpx.Timeout(None, connect=CONNECT_SECONDS)
         content = bytearray()
         async with (
-            httpx.AsyncClient(verify=self._tls, trust_env=self._may_use_proxy, timeout=timeout) as client,
+            self._client() as client,
             client.stream("GET" if body is None else "POST", url, json=body, headers=self._headers) as response,
         ):
             async for chunk in response.aiter_raw():
@@ -95,6 +94,15 @@ class Connection:
         except (ValueError, RecursionError):
             decoded = content.decode(errors="replace")
         return Reply(response.status_code, decoded, _retry_after(response.headers.get("Retry-After", "")))
+
+    def _client(self) -> httpx.AsyncClient:
+        timeout = httpx.Timeout(None, connect=CONNECT_SECONDS)
+        try:
+            return httpx.AsyncClient(verify=self._tls, trust_env=self._may_use_proxy, timeout=timeout)
+        except (ImportError, ValueError, httpx.InvalidURL):
+            raise TryAgain(
+                "ALL_PROXY, HTTPS_PROXY or HTTP_PROXY names a proxy that is not an HTTP one. Unset it for Ablage."
+            ) from None
 
     def _explain(self, error: Exception) -> str:
         # An error's own message can quote what the server sent.
