@@ -1,9 +1,11 @@
 import json
 import os
 import secrets
+import signal
 import socket
 import subprocess
-import sys
+
+import pytest
 
 from tests import harness, paper
 
@@ -75,11 +77,22 @@ def test_the_local_token_is_not_sent_to_another_address(archive):
     assert result.returncode == 1 and "ABLAGE_TOKEN" in result.stderr
 
 
-def test_help_loads_no_heavy_library():
-    command = [sys.executable, "-X", "importtime", "-m", "ablage_cli", "--help"]
-    loaded = {
-        line.split("|")[-1].strip()
-        for line in subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
-    }
-    assert "typer" in loaded
-    assert not loaded & {"grpc", "google.protobuf", "httpx", "pydantic", "rich.console", "sqlalchemy"}
+def test_ctrl_c_ends_a_command_quietly_with_the_shells_code():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        env = harness.environment(token="any", url=f"http://127.0.0.1:{silent.getsockname()[1]}")
+        process = subprocess.Popen([*harness.ABLAGE, "status"], env=env, stderr=subprocess.PIPE)
+        with process, silent.accept()[0] as connection:
+            connection.recv(1)
+            process.send_signal(signal.SIGINT)
+            assert (process.stderr.read(), process.wait()) == (b"", 130)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "needed"),
+    [(["--help"], set()), (["search", "--json"], {"httpx"}), (["status"], {"httpx", "rich.console"})],
+)
+def test_a_command_loads_only_the_libraries_that_it_needs(archive, arguments, needed):
+    env = harness.environment(url=archive.url, token=archive.token, PYTHONPROFILEIMPORTTIME=1)
+    result = subprocess.run([*harness.ABLAGE, *arguments], env=env, capture_output=True, text=True, check=True)
+    loaded = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
+    assert loaded & {"grpc", "google.protobuf", "httpx", "pydantic", "pygments", "rich.console", "sqlalchemy"} == needed

@@ -8,7 +8,7 @@ import uuid
 from datetime import timedelta
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from ablage.v1.status_service_pb2 import GetStatusRequest, ReportImportRequest
 from ablage_cli.main import app

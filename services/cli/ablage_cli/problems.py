@@ -2,6 +2,8 @@
 
 # A service that ends with this code needs its operator, so `ablage up` does not start it again. From sysexits.h.
 CANNOT_START = 78
+# What a shell reports after Ctrl-C.
+INTERRUPTED = 130
 
 
 class Problem(Exception):

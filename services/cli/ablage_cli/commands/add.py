@@ -3,23 +3,20 @@
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from ablage_cli import output
+from ablage_cli.commands.parameters import PATH, json_option
 from ablage_cli.problems import Problem
 
-app = typer.Typer()
 
-
-@app.command()
-def add(
-    paths: Annotated[list[Path], typer.Argument(help="Files, or folders with all below them.", readable=False)],
-    tag: Annotated[list[str] | None, typer.Option(help="Give each new document this tag. Can be repeated.")] = None,
-    wait: Annotated[bool, typer.Option("--wait", help="Wait until each is filed or has failed.")] = False,
-    json: output.AsJson = False,
-) -> None:
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=PATH, help="Files, or folders with all below them.")
+@click.option("--tag", "tags", multiple=True, help="Give each new document this tag. Can be repeated.")
+@click.option("--wait", is_flag=True, help="Wait until each is filed or has failed.")
+@json_option
+def add(paths: tuple[Path, ...], tags: tuple[str, ...], wait: bool, json: bool) -> None:
     """Upload files. Exits with 1 if any was refused or has failed."""
     from ablage_cli import adding, client
 
@@ -27,7 +24,7 @@ def add(
     if not files:
         raise Problem("There are no files in these folders.")
     with output.progress() as progress:
-        added = list(progress.track(adding.upload(archive, files, tag or []), len(files), description="Uploading"))
+        added = list(progress.track(adding.upload(archive, files, tags), len(files), description="Uploading"))
         if wait:
             task = progress.add_task("Filing", total=len(added))
             adding.await_filing(archive, added, lambda: progress.advance(task))
@@ -46,4 +43,4 @@ def add(
     else:
         output.table(("Result", "Id", "Status", "File"), rows)
         output.say(", ".join(f"{count} {result}" for result, count in counts.items()))
-    raise typer.Exit(1 if counts["refused"] or counts["failed"] else 0)
+    raise SystemExit(1 if counts["refused"] or counts["failed"] else 0)

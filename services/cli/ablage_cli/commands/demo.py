@@ -3,17 +3,15 @@
 import tempfile
 from pathlib import Path
 
-import typer
+import click
 
 from ablage_cli import output
 from ablage_cli.problems import Problem
 
-app = typer.Typer()
-
 QUERY = "Rechnung"
 
 
-@app.command()
+@click.command()
 def demo() -> None:
     """File the samples in a throw-away archive, and show a trail and a search."""
     from ablage_cli import adding, client, views

@@ -1,42 +1,37 @@
 """The commands that find, show and reprocess documents."""
 
 import sys
-from typing import Annotated
 from urllib.parse import quote
 
-import typer
+import click
 
 from ablage_cli import output
+from ablage_cli.commands.parameters import json_option
 from ablage_cli.problems import Problem
 
-app = typer.Typer()
-
 MAX_PAGE_SIZE = 200
-
-Id = Annotated[str, typer.Argument(help="A document's id, or its first 6 or more characters.")]
+ID = "A document's id, or its first 6 or more characters."
 
 
 # A word with a minus before it belongs to the query.
-@app.command(context_settings={"ignore_unknown_options": True})
-def search(
-    words: Annotated[list[str] | None, typer.Argument(help='Words, "phrases" and -excluded words.')] = None,
-    tag: Annotated[list[str] | None, typer.Option(help="Can be repeated.")] = None,
-    correspondent: str = "",
-    status: Annotated[str, typer.Option(help="processing, filed, failed or trashed.")] = "",
-    date_from: Annotated[str, typer.Option(help="YYYY-MM-DD")] = "",
-    date_to: Annotated[str, typer.Option(help="YYYY-MM-DD")] = "",
-    sort: Annotated[str, typer.Option(help="relevance, newest, oldest, date, date_asc or title.")] = "",
-    limit: Annotated[int, typer.Option(min=1)] = 20,
-    json: output.AsJson = False,
-) -> None:
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("words", nargs=-1, help='Words, "phrases" and -excluded words.')
+@click.option("--tag", multiple=True, help="Can be repeated.")
+@click.option("--correspondent")
+@click.option("--status", help="processing, filed, failed or trashed.")
+@click.option("--date-from", metavar="YYYY-MM-DD")
+@click.option("--date-to", metavar="YYYY-MM-DD")
+@click.option("--sort", help="relevance, newest, oldest, date, date_asc or title.")
+@click.option("--limit", type=click.IntRange(min=1), default=20)
+@json_option
+def search(words: tuple[str, ...], limit: int, json: bool, **filters: object) -> None:
     """Find documents, or list the newest."""
     from ablage_cli import client
 
-    if options := [word for word in words or () if word.startswith("--")]:
+    if options := [word for word in words if word.startswith("--")]:
         raise Problem(f"There is no option {options[0]}. See `ablage search --help`.", 2)
     archive = client.connect()
-    query = {"q": " ".join(words or ()), "tag": tag, "correspondent": correspondent, "status": status, "sort": sort}
-    query |= {"date_from": date_from, "date_to": date_to}
+    query = {"q": " ".join(words), **filters}
     answer = archive.get("/v1/documents", page_size=min(limit, MAX_PAGE_SIZE), **query)
     while (token := answer["next_page_token"]) and (missing := limit - len(answer["documents"])):
         page = archive.get("/v1/documents", page_size=min(missing, MAX_PAGE_SIZE), page_token=token, **query)
@@ -48,13 +43,12 @@ def search(
     return views.hits(answer)
 
 
-@app.command()
-def show(
-    id: Id,
-    version: Annotated[int | None, typer.Option(help="As it was after this event.")] = None,
-    text: Annotated[bool, typer.Option("--text", help="Print its text instead.")] = False,
-    json: output.AsJson = False,
-) -> None:
+@click.command()
+@click.argument("id", help=ID)
+@click.option("--version", type=int, help="As it was after this event.")
+@click.option("--text", is_flag=True, help="Print its text instead.")
+@json_option
+def show(id: str, version: int | None, text: bool, json: bool) -> None:
     """Show a document."""
     from ablage_cli import client
 
@@ -71,8 +65,10 @@ def show(
     return views.document(document)
 
 
-@app.command()
-def events(id: Id, json: output.AsJson = False) -> None:
+@click.command()
+@click.argument("id", help=ID)
+@json_option
+def events(id: str, json: bool) -> None:
     """Show all that happened to a document."""
     from ablage_cli import client
 
@@ -84,15 +80,14 @@ def events(id: Id, json: output.AsJson = False) -> None:
     return views.trail(answer["events"])
 
 
-@app.command()
-def reprocess(
-    id: Annotated[str, typer.Argument(help="A document's id, or its first 6 or more characters.")] = "",
-    from_stage: Annotated[str, typer.Option(help="Without it, the document resumes where it stopped.")] = "",
-    failed: Annotated[bool, typer.Option("--failed", help="Every failed document.")] = False,
-    skipped: Annotated[bool, typer.Option("--skipped", help="Every skipped enrichment.")] = False,
-    outdated: Annotated[bool, typer.Option("--outdated", help="Every enrichment by another model or prompt.")] = False,
-    json: output.AsJson = False,
-) -> None:
+@click.command()
+@click.argument("id", default="", help=ID)
+@click.option("--from-stage", default="", help="Without it, the document resumes where it stopped.")
+@click.option("--failed", is_flag=True, help="Every failed document.")
+@click.option("--skipped", is_flag=True, help="Every skipped enrichment.")
+@click.option("--outdated", is_flag=True, help="Every enrichment by another model or prompt.")
+@json_option
+def reprocess(id: str, from_stage: str, failed: bool, skipped: bool, outdated: bool, json: bool) -> None:
     """Resume one document, or all of a kind."""
     from ablage_cli import client
 

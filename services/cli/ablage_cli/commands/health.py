@@ -2,17 +2,17 @@
 
 from typing import Any
 
-import typer
+import click
 
 from ablage_cli import output
-
-app = typer.Typer()
+from ablage_cli.commands.parameters import json_option
 
 EXPECTED_CHECKS = ("storage", "ocr")
 
 
-@app.command()
-def status(json: output.AsJson = False) -> None:
+@click.command()
+@json_option
+def status(json: bool) -> None:
     """Count documents and waiting work."""
     from ablage_cli import client
 
@@ -27,8 +27,9 @@ def status(json: output.AsJson = False) -> None:
     return _show(_completed(answer["checks"]))
 
 
-@app.command()
-def doctor(json: output.AsJson = False) -> None:
+@click.command()
+@json_option
+def doctor(json: bool) -> None:
     """Check tools, languages, storage and the LLM, as the running services see them. Exits with 1 on a fault."""
     from ablage_cli import client
 
@@ -38,7 +39,7 @@ def doctor(json: output.AsJson = False) -> None:
         output.as_json({"ok": healthy, "checks": checks})
     else:
         _show(checks)
-    raise typer.Exit(0 if healthy else 1)
+    raise SystemExit(0 if healthy else 1)
 
 
 def _completed(reports: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -2,29 +2,26 @@
 
 from contextlib import closing, nullcontext
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from ablage_cli import output
-from ablage_cli.problems import Problem
-
-app = typer.Typer()
-archives = typer.Typer(help="Move over from another archive.", no_args_is_help=True)
-app.add_typer(archives, name="import")
-
-INTERRUPTED = 130
+from ablage_cli.commands.parameters import PATH, json_option
+from ablage_cli.problems import INTERRUPTED, Problem
 
 
-@archives.command()
-def paperless(
-    path: Annotated[Path, typer.Argument(help="The folder or zip that document_exporter wrote.", readable=False)],
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Check every file, and send nothing.")] = False,
-    timezone: Annotated[
-        str | None, typer.Option(help="That of paperless-ngx, for exports before 2.16. [default: this machine's]")
-    ] = None,
-    json: output.AsJson = False,
-) -> None:
+@click.group("import")
+def import_from() -> None:
+    """Move over from another archive."""
+
+
+@import_from.command()
+@click.argument("path", type=PATH, help="The folder or zip that document_exporter wrote.")
+@click.option("--dry-run", is_flag=True, help="Check every file, and send nothing.")
+@click.option("--timezone", help="That of paperless-ngx, for exports before 2.16.", show_default="this machine's")
+@json_option
+def paperless(path: Path, dry_run: bool, timezone: str | None, json: bool) -> None:
     """Import an export of paperless-ngx 2 or 3. Safe to interrupt and to repeat. Exits with 1 if a document failed."""
     from zoneinfo import ZoneInfo
 
@@ -61,7 +58,7 @@ def paperless(
         output.as_json(summary)
     else:
         _show(summary)
-    raise typer.Exit(1 if summary["failed"] else 0)
+    raise SystemExit(1 if summary["failed"] else 0)
 
 
 def _show(summary: dict[str, Any]) -> None:

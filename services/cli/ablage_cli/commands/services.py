@@ -4,22 +4,19 @@ import importlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Literal
 
-import typer
+import click
 
+from ablage_cli.commands.parameters import PATH
 from ablage_cli.problems import CANNOT_START, Problem
 from ablage_common.stages import STAGES
 
-app = typer.Typer()
 
-
-@app.command()
-def up(
-    data_dir: Annotated[Path | None, typer.Option(help="Where all is kept. [default: ~/.local/share/ablage]")] = None,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8080,
-    host: Annotated[str, typer.Option(help="0.0.0.0 opens it to your network, without TLS.")] = "127.0.0.1",
-) -> None:
+@click.command()
+@click.option("--data-dir", type=PATH, help="Where all is kept.", show_default="~/.local/share/ablage")
+@click.option("--port", type=click.IntRange(0, 65535), default=8080, help="0 takes any free port.")
+@click.option("--host", default="127.0.0.1", help="0.0.0.0 opens it to your network, without TLS.")
+def up(data_dir: Path | None, port: int, host: str) -> None:
     """Run the whole archive on this machine."""
     from urllib.parse import quote
 
@@ -31,7 +28,7 @@ def up(
     def announce(url: str, token: str) -> None:
         link = f"{url}/signin?token={quote(token, safe='')}" if token else f"{url}/signin"
         shown = token or f"revoked; use one of your own, or for a new one delete {folder.token} and unset ABLAGE_TOKEN"
-        typer.echo(
+        click.echo(
             f"Ablage is running. Ctrl-C stops it.\n\n  Address  {url}\n  Token    {shown}\n"
             f"  Sign in  {link}\n  Data     {folder.path}\n"
         )
@@ -39,15 +36,17 @@ def up(
     supervisor.run(folder, host, port, announce)
 
 
-@app.command()
-def serve(service: Literal["events", "ingest", "gateway"]) -> None:
+@click.command()
+@click.argument("service", type=click.Choice(["events", "ingest", "gateway"]))
+def serve(service: str) -> None:
     """Run one service, as Kubernetes does."""
     with _starting():
         importlib.import_module(f"ablage_{service}.main").serve()
 
 
-@app.command()
-def work(stages: Annotated[str, typer.Option(help="Separated by commas.")] = ",".join(STAGES)) -> None:
+@click.command()
+@click.option("--stages", default=",".join(STAGES), help="Separated by commas.")
+def work(stages: str) -> None:
     """Run a worker for some or all stages."""
     from ablage_pipeline import main
 
@@ -55,7 +54,7 @@ def work(stages: Annotated[str, typer.Option(help="Separated by commas.")] = ","
         main.work([stage.strip() for stage in stages.split(",")])
 
 
-@app.command()
+@click.command()
 def migrate() -> None:
     """Bring the database's schema up to date."""
     from ablage_events import database
@@ -63,7 +62,7 @@ def migrate() -> None:
 
     with _starting():
         database.migrate(database.connect(DatabaseSettings()))
-    typer.echo("The schema is up to date.")
+    click.echo("The schema is up to date.")
 
 
 @contextmanager

@@ -1,17 +1,23 @@
 """`ablage token`."""
 
-from typing import Literal
 from urllib.parse import quote
 
-import typer
+import click
 
 from ablage_cli import output
+from ablage_cli.commands.parameters import json_option
 
-app = typer.Typer(name="token", help="Create, list and revoke access tokens.", no_args_is_help=True)
+
+@click.group()
+def token() -> None:
+    """Create, list and revoke access tokens."""
 
 
-@app.command()
-def create(name: str, scope: Literal["read", "write", "admin"] = "read", json: output.AsJson = False) -> None:
+@token.command()
+@click.argument("name")
+@click.option("--scope", type=click.Choice(["read", "write", "admin"]), default="read")
+@json_option
+def create(name: str, scope: str, json: bool) -> None:
     """Make a token and print its secret, this once. Its name is the actor of the events that it causes."""
     from ablage_cli import client
 
@@ -19,18 +25,21 @@ def create(name: str, scope: Literal["read", "write", "admin"] = "read", json: o
     return output.as_json(answer) if json else output.say(answer["secret"])
 
 
-@app.command("list")
-def list_tokens(json: output.AsJson = False) -> None:
+@token.command("list")
+@json_option
+def list_tokens(json: bool) -> None:
     """List the tokens that are valid."""
     from ablage_cli import client
 
     answer = client.connect().get("/v1/tokens")
-    rows = ((token["name"], token["scope"], output.moment(token["created_at"])) for token in answer["tokens"])
+    rows = ((each["name"], each["scope"], output.moment(each["created_at"])) for each in answer["tokens"])
     return output.as_json(answer) if json else output.table(("Name", "Scope", "Created"), rows)
 
 
-@app.command()
-def revoke(name: str, json: output.AsJson = False) -> None:
+@token.command()
+@click.argument("name")
+@json_option
+def revoke(name: str, json: bool) -> None:
     """End a token at once."""
     from ablage_cli import client
 

@@ -5,26 +5,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from ablage_cli import output
+from ablage_cli.commands.parameters import PATH, json_option
 from ablage_cli.problems import Problem
 
 if TYPE_CHECKING:
     from ablage_cli.upkeep.report import Report
 
-app = typer.Typer()
 
-
-@app.command()
-def verify(
-    checkpoint: Annotated[
-        str | None, typer.Option(help="One that an earlier run printed, or a file that holds it.")
-    ] = None,
-    json: output.AsJson = False,
-) -> None:
+@click.command()
+@click.option("--checkpoint", help="One that an earlier run printed, or a file that holds it.")
+@json_option
+def verify(checkpoint: str | None, json: bool) -> None:
     """Check every original, trail and text, the projection and search. Exits with 1 on any fault."""
     from ablage_cli import client
     from ablage_cli.upkeep import verifying
@@ -40,13 +36,10 @@ def verify(
         verifying.verify(client.connect(), earlier, report)
 
 
-@app.command()
-def rebuild(
-    trust_events: Annotated[
-        bool, typer.Option("--trust-events", help="Accept the loss where the projection remembers more events.")
-    ] = False,
-    json: output.AsJson = False,
-) -> None:
+@click.command()
+@click.option("--trust-events", is_flag=True, help="Accept the loss where the projection remembers more events.")
+@json_option
+def rebuild(trust_events: bool, json: bool) -> None:
     """Rebuild the projection, search and the queue from the events, while the archive serves."""
     from ablage_cli import client
     from ablage_cli.upkeep import verifying
@@ -55,8 +48,10 @@ def rebuild(
         verifying.rebuild(client.connect(), trust_events, report)
 
 
-@app.command()
-def export(directory: Path, json: output.AsJson = False) -> None:
+@click.command()
+@click.argument("directory", type=PATH)
+@json_option
+def export(directory: Path, json: bool) -> None:
     """Write a copy of the archive into a folder, or bring the one that is there up to date."""
     from ablage_cli import client
     from ablage_cli.upkeep import exporting
@@ -66,12 +61,11 @@ def export(directory: Path, json: output.AsJson = False) -> None:
         exporting.export(client.connect(), ExportFolder(directory), report)
 
 
-@app.command()
-def restore(
-    directory: Path,
-    merge: Annotated[bool, typer.Option("--merge", help="Add to an archive that has other documents.")] = False,
-    json: output.AsJson = False,
-) -> None:
+@click.command()
+@click.argument("directory", type=PATH)
+@click.option("--merge", is_flag=True, help="Add to an archive that has other documents.")
+@json_option
+def restore(directory: Path, merge: bool, json: bool) -> None:
     """Fill an empty archive from an export, then verify it. After an interruption, run it again."""
     from ablage_cli import client
     from ablage_cli.upkeep import restoring
@@ -109,4 +103,4 @@ def _reporting(json: bool) -> Iterator["Report"]:
         output.say(", ".join(f"{count} {name}" for name, count in report.counts.items()) + f". {verdict}")
         if report.checkpoint:
             output.say(f"Checkpoint: {report.checkpoint}")
-    raise typer.Exit(1 if report.faults else 0)
+    raise SystemExit(1 if report.faults else 0)
