@@ -4,6 +4,9 @@ import secrets
 import signal
 import socket
 import subprocess
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
@@ -75,6 +78,38 @@ def test_the_local_token_is_not_sent_to_another_address(archive):
         archive.folder.token.write_text(archive.token)
         result = subprocess.run([*harness.ABLAGE, "status"], env=env, capture_output=True, text=True, timeout=60)
     assert result.returncode == 1 and "ABLAGE_TOKEN" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["show", ""], "is empty"),
+        (["show", "."], "no document with the id '.'"),
+        (["events", os.fsdecode(b"\xfc")], "no document with the id"),
+        (["search", os.fsdecode(b"Gr\xfc\xdfe")], "not UTF-8"),
+    ],
+)
+def test_an_odd_argument_gets_one_line_that_names_it(archive, arguments, cause):
+    result = archive.cli(*arguments)
+    assert result.returncode and cause in result.stderr and result.stderr.count("\n") == 1
+
+
+def test_an_address_that_serves_a_web_page_gets_a_plain_message(tmp_path):
+    (tmp_path / "v1").mkdir()
+    (tmp_path / "v1/status").write_text("<h1>Please sign in</h1>")
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        with harness.Api(f"http://127.0.0.1:{server.server_port}") as stranger:
+            result = stranger.cli("status")
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert "Is ABLAGE_URL the archive's address?" in result.stderr
+
+
+@pytest.mark.parametrize(("token", "cause"), [("", "There is no token for"), ("very\nsecret", "Check ABLAGE_TOKEN")])
+def test_a_missing_or_broken_token_is_named_and_not_shown(archive, token, cause):
+    with harness.Api(archive.url, token) as user:
+        result = user.cli("status")
+    assert result.returncode == 1 and cause in result.stderr and "secret" not in result.stderr
 
 
 def test_ctrl_c_ends_a_command_quietly_with_the_shells_code():

@@ -7,10 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from ablage_cli.client import Client, Json, Refused
+from ablage_cli.client import PARALLEL_REQUESTS, Client, Json, Refused
 from ablage_common.clutter import is_clutter
 
-PARALLEL_UPLOADS = 4
 # More files than this are a bulk job, whose work queues behind single uploads.
 BULK_FILES = 10
 
@@ -52,7 +51,7 @@ def upload(client: Client, files: Sequence[Path], tags: Sequence[str]) -> Iterat
             return Added(str(path), "refused", str(refusal))
         return Added(str(path), "new" if new else "duplicate", document=document)
 
-    with ThreadPoolExecutor(PARALLEL_UPLOADS) as pool:
+    with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
         yield from pool.map(send, files)
 
 

@@ -4,8 +4,10 @@ import itertools
 import json
 import os
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
+from urllib.parse import quote
 
 import httpx
 
@@ -17,6 +19,8 @@ Json = dict[str, Any]
 DEFAULT_URL = "http://127.0.0.1:8080"
 # How often a request is sent again while the archive says that it is busy or restarting.
 RETRIES = 30
+# For the commands that send or fetch many files.
+PARALLEL_REQUESTS = 4
 
 
 class Refused(Problem):
@@ -29,7 +33,7 @@ class Refused(Problem):
 
 class Client:
     def __init__(self, url: str, token: str) -> None:
-        if not token.isascii():
+        if not (token.isascii() and token.isprintable()):
             raise Problem("The token has characters that no token has. Check ABLAGE_TOKEN.")
         try:
             address = httpx.URL(url)
@@ -51,8 +55,14 @@ class Client:
         return self.json("GET", path, params=given)
 
     def json(self, method: str, path: str, **options: Any) -> Json:
-        answer: Json = self.request(method, path, **options).json()
-        return answer
+        return _json_of(self.request(method, path, **options))
+
+    def pages(self, path: str, **query: Any) -> Iterator[Json]:
+        page = {"next_page_token": ""}
+        while True:
+            yield (page := self.get(path, page_token=page["next_page_token"], **query))
+            if not page["next_page_token"]:
+                return
 
     def upload(self, file: IO[bytes], filename: str, **cover: Any) -> tuple[Json, bool]:
         """The document, and whether it is new."""
@@ -61,7 +71,7 @@ class Client:
         response = self.request(
             "POST", "/v1/documents", files={"file": (name, file)}, data={"cover": json.dumps(cover)}
         )
-        return response.json(), response.status_code == 201
+        return _json_of(response), response.status_code == 201
 
     def request(self, method: str, path: str, **options: Any) -> httpx.Response:
         for attempt in itertools.count():
@@ -70,6 +80,8 @@ class Client:
             except httpx.TransportError as error:
                 where = f"Cannot reach the archive at {self.http.base_url} ({error})."
                 raise Problem(f"{where} Start it with `ablage up`, or set ABLAGE_URL.") from None
+            except UnicodeEncodeError:
+                raise Problem("An argument is not UTF-8. Set the terminal's encoding to UTF-8.", 2) from None
             if response.status_code not in (429, 503) or attempt == RETRIES:
                 break
             time.sleep(1)
@@ -78,8 +90,15 @@ class Client:
         try:
             message = response.json()["error"]["message"]
         except (ValueError, KeyError, TypeError):
-            message = f"{self.http.base_url} answered {response.status_code}. Is ABLAGE_URL the archive's address?"
+            message = _stranger(response)
         raise Refused(message, response.status_code)
+
+
+def route(collection: str, name: str) -> str:
+    """The path of one document or token. An empty name, or one of dots, would lead to another route."""
+    if not name:
+        raise Problem("The id or name is empty.", 2)
+    return f"/v1/{collection}/{quote(name, safe='', errors='replace').replace('.', '%2E')}"
 
 
 def connect() -> Client:
@@ -88,9 +107,25 @@ def connect() -> Client:
     local_url = _read(folder.url)
     url = os.environ.get("ABLAGE_URL", "").rstrip("/") or local_url or DEFAULT_URL
     token = os.environ.get("ABLAGE_TOKEN", "").strip() or (_read(folder.token) if url == local_url else "")
+    if not token and (local_url or os.environ.get("ABLAGE_URL")):
+        raise Problem(f"There is no token for the archive at {url}. Set ABLAGE_TOKEN.")
     if not token:
         raise Problem("Found no running archive. Start one with `ablage up`, or set ABLAGE_URL and ABLAGE_TOKEN.")
     return Client(url, token)
+
+
+def _json_of(response: httpx.Response) -> Json:
+    try:
+        answer: Json = response.json()
+    except ValueError:
+        raise Problem(_stranger(response)) from None
+    return answer
+
+
+def _stranger(response: httpx.Response) -> str:
+    """Another server's answer, such as the sign-in page of a proxy."""
+    where = response.url.copy_with(userinfo=b"", query=None)
+    return f"{where} answered {response.status_code}, and not as Ablage does. Is ABLAGE_URL the archive's address?"
 
 
 def _read(path: Path) -> str:

@@ -1,7 +1,6 @@
 """The commands that find, show and reprocess documents."""
 
 import sys
-from urllib.parse import quote
 
 import click
 
@@ -53,11 +52,11 @@ def show(id: str, version: int | None, text: bool, json: bool) -> None:
     from ablage_cli import client
 
     if text:
-        content = client.connect().request("GET", f"{_path(id)}/text").text
+        content = client.connect().request("GET", f"{client.route('documents', id)}/text").text
         if json:
             return output.as_json({"text": content})
         return print(output.plain(content) if sys.stdout.isatty() else content)
-    document = client.connect().get(_path(id), version=version)
+    document = client.connect().get(client.route("documents", id), version=version)
     if json:
         return output.as_json(document)
     from ablage_cli import views
@@ -72,7 +71,7 @@ def events(id: str, json: bool) -> None:
     """Show all that happened to a document."""
     from ablage_cli import client
 
-    answer = client.connect().get(f"{_path(id)}/events")
+    answer = client.connect().get(f"{client.route('documents', id)}/events")
     if json:
         return output.as_json(answer)
     from ablage_cli import views
@@ -95,7 +94,7 @@ def reprocess(id: str, from_stage: str, failed: bool, skipped: bool, outdated: b
         raise Problem("Give either an id, with --from-stage if you like, or --failed, --skipped or --outdated.", 2)
     archive = client.connect()
     if id:
-        answer = archive.json("POST", f"{_path(id)}/reprocess", json={"from_stage": from_stage})
+        answer = archive.json("POST", f"{client.route('documents', id)}/reprocess", json={"from_stage": from_stage})
         message = f"Queued for the stage {answer['next_stage']}."
     else:
         kinds: client.Json = {"failed": failed, "skipped": skipped}
@@ -109,7 +108,3 @@ def reprocess(id: str, from_stage: str, failed: bool, skipped: bool, outdated: b
         answer = archive.json("POST", "/v1/reprocess", json=kinds)
         message = f"Documents queued: {answer['queued']}"
     return output.as_json(answer) if json else output.say(message)
-
-
-def _path(document_id: str) -> str:
-    return f"/v1/documents/{quote(document_id, safe='')}"

@@ -1,7 +1,5 @@
 """`ablage token`."""
 
-from urllib.parse import quote
-
 import click
 
 from ablage_cli import output
@@ -43,5 +41,5 @@ def revoke(name: str, json: bool) -> None:
     """End a token at once."""
     from ablage_cli import client
 
-    answer = client.connect().json("DELETE", f"/v1/tokens/{quote(name, safe='')}")
+    answer = client.connect().json("DELETE", client.route("tokens", name))
     return output.as_json(answer) if json else output.say(f"The token '{name}' is revoked.")

@@ -8,8 +8,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from datetime import tzinfo
 
-from ablage_cli.adding import PARALLEL_UPLOADS
-from ablage_cli.client import Client, Json
+from ablage_cli.client import PARALLEL_REQUESTS, Client, Json
 from ablage_cli.paperless import values
 from ablage_cli.paperless.catalogue import DOCUMENT, Catalogue
 from ablage_cli.paperless.export import HOW, Export
@@ -19,7 +18,7 @@ from ablage_cli.problems import Problem
 
 REPORT_SECONDS = 5
 # Each holds a document's text.
-MAX_IN_FLIGHT = 4 * PARALLEL_UPLOADS
+MAX_IN_FLIGHT = 4 * PARALLEL_REQUESTS
 
 
 class Import:
@@ -85,7 +84,7 @@ class Import:
         """The manifests are read a second time, for the texts."""
         waiting = dict(self.entries)
         flying: deque[Future[Outcome]] = deque()
-        pool = ThreadPoolExecutor(PARALLEL_UPLOADS)
+        pool = ThreadPoolExecutor(PARALLEL_REQUESTS)
         try:
             for record in self._export.records():
                 entry = waiting.get(record["pk"]) if record["model"] == DOCUMENT else None

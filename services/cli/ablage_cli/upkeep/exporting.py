@@ -12,8 +12,8 @@ from ablage_cli.upkeep import marks, verifying
 from ablage_cli.upkeep.checkpoint import Tally
 from ablage_cli.upkeep.copying import Copied, Copier
 from ablage_cli.upkeep.folder import FORMAT, INDEX, MANIFEST, README, ExportFolder, as_bytes
-from ablage_cli.upkeep.pairing import on_either_side, trails
-from ablage_cli.upkeep.report import Report, in_batches
+from ablage_cli.upkeep.pairing import in_batches, on_either_side, trails
+from ablage_cli.upkeep.report import Report
 from ablage_events import proof
 
 COLUMNS = ("id", "doc_date", "title", "correspondent", "tags", "status", "filename", "original", "text")

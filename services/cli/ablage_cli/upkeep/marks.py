@@ -8,7 +8,6 @@ from itertools import groupby, islice
 
 from ablage_cli.client import Client
 from ablage_cli.upkeep.folder import ExportFolder
-from ablage_cli.upkeep.verifying import pages
 
 NAME = "source-marks.txt"
 BATCH = 5000
@@ -16,7 +15,7 @@ BATCH = 5000
 
 def export(client: Client, folder: ExportFolder) -> None:
     """Both sides are in order. A mark that the archive has lost stays."""
-    remembered = (mark for page in pages(client, "/v1/marks") for mark in page["marks"])
+    remembered = (mark for page in client.pages("/v1/marks") for mark in page["marks"])
     with (draft := folder.draft()).open("w") as file:
         file.writelines(f"{mark}\n" for mark, _ in groupby(heapq.merge(remembered, _read(folder))))
     folder.put_if_changed(draft, NAME)

@@ -13,8 +13,8 @@ from ablage_cli.upkeep import marks, verifying
 from ablage_cli.upkeep.checkpoint import Checkpoint, Tally
 from ablage_cli.upkeep.copying import faults_of_copy
 from ablage_cli.upkeep.folder import MANIFEST, ExportFolder, extends, history, parts, record_path
-from ablage_cli.upkeep.pairing import Trail, on_either_side, trails
-from ablage_cli.upkeep.report import Fault, Report, in_batches
+from ablage_cli.upkeep.pairing import Trail, in_batches, on_either_side, trails
+from ablage_cli.upkeep.report import Fault, Report
 from ablage_events import proof
 from ablage_events.chain import Record
 

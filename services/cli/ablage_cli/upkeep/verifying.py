@@ -2,19 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import Any
 
 from ablage_cli.client import Client, Json
 from ablage_cli.upkeep.checkpoint import Checkpoint, Tally
 from ablage_cli.upkeep.report import Fault, Report
-
-
-def pages(client: Client, path: str, **query: Any) -> Iterator[Json]:
-    page = {"next_page_token": ""}
-    while True:
-        yield (page := client.get(path, page_token=page["next_page_token"], **query))
-        if not page["next_page_token"]:
-            return
 
 
 def start(client: Client) -> tuple[datetime, int]:
@@ -27,7 +18,7 @@ def verify(client: Client, earlier: Checkpoint | None, report: Report) -> None:
     cutoff, total = start(client)
     now, then = Tally(cutoff), Tally(earlier.until if earlier else cutoff)
     report.counts.update(documents=0, events=0, files=0)
-    for page in pages(client, "/v1/trails/check"):
+    for page in client.pages("/v1/trails/check"):
         for trail in page["trails"]:
             links = [(datetime.fromisoformat(x["created_at"]), bytes.fromhex(x["hash"])) for x in trail["links"]]
             now.add(links)
@@ -36,7 +27,7 @@ def verify(client: Client, earlier: Checkpoint | None, report: Report) -> None:
             report.faults += [Fault(**fault) for fault in trail["faults"]]
         report.faults += file_faults(client, page["trails"], read=True)
         report.progress("Checking documents", report.counts["documents"], total)
-    for page in pages(client, "/v1/storage/strays"):
+    for page in client.pages("/v1/storage/strays"):
         report.counts["files"] += page["files"]
         report.faults += [Fault("stray", "No document owns this file.", path=path) for path in page["paths"]]
         report.progress("Looking for stray files", report.counts["files"], None)
