@@ -12,7 +12,7 @@ from ablage_events.store import Store
 
 class Shelf:
     def __init__(self, engine):
-        self.engine, self.store, self.service = engine, Store(engine), SearchService(engine)
+        self.engine, self.store, self.service = engine, Store(engine), SearchService(engine, engine.pool.size())
 
     def add(self, text="", filename="scan.pdf", invoice=None, **details):
         id = str(uuid.uuid4())

@@ -135,3 +135,16 @@ def test_writers_of_the_same_new_word_do_not_wait_for_each_other(shelf, engine):
     entries.prune(engine)
     assert shelf.words() == ["krankenkasse", "pdf", "scan"]
     assert shelf.find("Kasse") == [ids[1]]
+
+
+def test_slow_searches_leave_connections_for_other_calls(shelf, engine):
+    document_id, searches = shelf.add("Miete"), 2 * engine.pool.size()
+    with ThreadPoolExecutor(searches) as pool:
+        with engine.begin() as blocking:
+            blocking.exec_driver_sql("LOCK search_overflow")
+            found = [pool.submit(shelf.find, "Miete") for _ in range(searches)]
+            waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = 'search_overflow'::regclass"
+            eventually(lambda: blocking.exec_driver_sql(waiting).scalar() >= engine.pool.size() // 2)
+            assert shelf.store.text(document_id) == "Miete"
+            assert blocking.exec_driver_sql(waiting).scalar() == engine.pool.size() // 2
+        assert [each.result() for each in found] == [[document_id]] * searches

@@ -12,9 +12,9 @@ from ablage.v1.state_pb2 import State
 from ablage.v1.trail_service_pb2 import CheckedTrail
 from ablage_events import projection, proof
 from ablage_events.chain import Record
-from ablage_events.schema import documents, jobs, texts
+from ablage_events.schema import documents, jobs
 from ablage_events.search import comparison
-from ablage_events.store import read_records
+from ablage_events.store import read_records, read_text
 
 REBUILD = "Run `ablage rebuild`."
 
@@ -23,7 +23,6 @@ _ROW = (
     .select_from(documents.outerjoin(jobs))
     .where(documents.c.id == bindparam("id"))
 )
-_TEXT = select(texts.c.text).where(texts.c.document_id == bindparam("id"))
 
 
 def check(connection: Connection, document_id: str) -> CheckedTrail:
@@ -67,12 +66,8 @@ def refuse_lost_history(records: Sequence[Record], stored: bytes) -> None:
         raise proof.Broken(f"The trail was rewritten: event {version} had another hash.")
 
 
-def stored_text(connection: Connection, document_id: str) -> str | None:
-    return connection.execute(_TEXT, {"id": document_id}).scalar_one_or_none()
-
-
 def _differences(connection: Connection, state: State, row: Row[Any] | None) -> Iterator[tuple[str, str]]:
-    text = stored_text(connection, state.document.id)
+    text = read_text(connection, state.document.id)
     if flaw := proof.text_flaw(state, text):
         yield "text", flaw
     if row is None:

@@ -15,6 +15,8 @@ from ablage.v1.state_pb2 import State
 from ablage_common.stages import STAGES
 from ablage_events.chain import Record, payload_of
 
+# Of a document that is not purged.
+STATUSES = ("processing", "filed", "failed", "trashed")
 DETAIL_FIELDS = tuple(field.name for field in Details.DESCRIPTOR.fields)
 _BRING_DETAILS = (e.DocumentReceived, e.TextExtracted, e.OCRCompleted, e.DocumentEnriched, e.DocumentCorrected)
 

@@ -56,7 +56,7 @@ def serve() -> None:
     server.add(add_EventStoreServiceServicer_to_server, EventStoreService(store, stopping))
     server.add(add_LabelServiceServicer_to_server, LabelService(store))
     server.add(add_QueueServiceServicer_to_server, QueueService(queue, store.wakeups, stopping))
-    server.add(add_SearchServiceServicer_to_server, SearchService(store.engine))
+    server.add(add_SearchServiceServicer_to_server, SearchService(store.engine, settings.database_connections))
     server.add(add_SourceServiceServicer_to_server, SourceService(store))
     server.add(add_StatusServiceServicer_to_server, status)
     server.add(add_TokenServiceServicer_to_server, tokens)

@@ -8,7 +8,7 @@ from ablage.v1.state_pb2 import State
 from ablage_common.errors import Conflict
 from ablage_events import audit, projection, proof
 from ablage_events.schema import documents, jobs, payloads, texts
-from ablage_events.store import read_records
+from ablage_events.store import read_records, read_text
 from ablage_events.writes import Writes
 
 _LOCK_ROW = select(documents.c.state).where(documents.c.id == bindparam("id")).with_for_update()
@@ -31,7 +31,7 @@ def rebuild(connection: Connection, document_id: str, *, trust_events: bool) -> 
         audit.refuse_lost_history(records, stored)
 
     _free_hash(connection, state)
-    text = audit.stored_text(connection, document_id)
+    text = read_text(connection, document_id)
     if text is not None and not state.text_sha256:
         connection.execute(delete(texts).filter_by(document_id=document_id))
         text = None

@@ -3,16 +3,14 @@
 import json
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, exists, func, select
-from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy import Connection, exists, select
 
 from ablage.v1.custody_service_pb2 import Restored
 from ablage.v1.state_pb2 import State
 from ablage_common.errors import AlreadyExists, Busy, Conflict, Invalid
-from ablage_events import projection, proof
-from ablage_events.api.custody import ADOPT, RESERVED_FOR
+from ablage_events import orphanage, projection, proof
 from ablage_events.chain import Record
-from ablage_events.schema import documents, events, orphans
+from ablage_events.schema import documents, events
 from ablage_events.trail import write_record, write_text
 from ablage_events.writes import Writes
 
@@ -41,13 +39,7 @@ def reserve(connection: Connection, copy: Copy) -> None:
     """The id is an orphan until `write`, so that the sweep removes the files of a restore that broke off."""
     document = copy.state.document
     # Reserving first waits for a `write` of the same document, which the next statement then sees.
-    due_at = func.now() + RESERVED_FOR
-    running = orphans.c.due_at > func.clock_timestamp()
-    reservation = insert(orphans).values(document_id=document.id, due_at=due_at)
-    reservation = reservation.on_conflict_do_update(
-        index_elements=["document_id"], set_={"due_at": due_at}, where=running
-    )
-    reserved = connection.scalar(reservation.returning(orphans.c.document_id))
+    reserved = orphanage.reserve(connection, document.id)
     if connection.scalar(select(exists().where(events.c.document_id == document.id))):
         raise AlreadyExists("The archive already has this document.")
     others = select(documents.c.id).where(documents.c.id != document.id)
@@ -59,7 +51,7 @@ def reserve(connection: Connection, copy: Copy) -> None:
 
 def write(connection: Connection, copy: Copy) -> None:
     document_id = copy.state.document.id
-    if not connection.execute(ADOPT, {"id": document_id}).rowcount:
+    if not orphanage.adopt(connection, document_id):
         raise Conflict("Storing the file took too long. Restore it again.")
     writes = Writes(connection)
     for record in copy.records:

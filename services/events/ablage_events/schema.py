@@ -94,7 +94,7 @@ jobs = Table(
     Index("jobs_leased", "leased_until", postgresql_where=text("lease_token IS NOT NULL")),
 )
 
-# Document ids whose files no document owns. See CustodyService.
+# Document ids whose files no document owns. See orphanage.py.
 orphans = Table(
     "orphans",
     metadata,

@@ -66,11 +66,15 @@ class Store:
 
     def text(self, document_id: str) -> str:
         with self.direct.connect() as connection:
-            return connection.scalar(_TEXT, {"id": document_id}) or ""
+            return read_text(connection, document_id) or ""
 
 
 def read_records(connection: Connection, document_id: str, after_seq: int = 0) -> list[Record]:
     return [Record(**row._asdict()) for row in connection.execute(_READ, {"id": document_id, "after": after_seq})]
+
+
+def read_text(connection: Connection, document_id: str) -> str | None:
+    return connection.execute(_TEXT, {"id": document_id}).scalar_one_or_none()
 
 
 def lock(connection: Connection, actors: Mapping[str, str], *, wait: bool = True) -> list[Trail]:

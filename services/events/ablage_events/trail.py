@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from google.protobuf.message import Message
-from sqlalchemy import Connection, delete, insert
+from sqlalchemy import Connection, delete
 
 from ablage.v1.event_pb2 import DocumentCorrected, OCRCompleted, TextExtracted
 from ablage.v1.state_pb2 import State
 from ablage_common.errors import Conflict, Invalid
 from ablage_common.limits import MAX_TEXT_BYTES, MIB
-from ablage_events import chain, decisions, fold, projection
+from ablage_events import chain, decisions, fold, orphanage, projection
 from ablage_events.chain import Record
-from ablage_events.schema import events, orphans, payloads, texts
+from ablage_events.schema import events, payloads, texts
 from ablage_events.writes import Step, Writes, inserting, replacing
 
 _WRITE_ENVELOPE = Step(f"{inserting(events)} RETURNING 1")
@@ -71,7 +71,7 @@ class Trail:
         earlier = (payloads.c.document_id == self.document_id) & (payloads.c.seq < self.state.document.version)
         self.connection.execute(delete(payloads).where(earlier))
         self.connection.execute(delete(texts).where(texts.c.document_id == self.document_id))
-        self.connection.execute(insert(orphans).values(document_id=self.document_id, due_at=self.now))
+        orphanage.add_purged(self.connection, self.document_id)
 
 
 def write_record(writes: Writes, record: Record, lease_token: str | None = None) -> None:

@@ -1,10 +1,9 @@
 import logging
 import uuid
-from datetime import timedelta
 
 from google.protobuf.message import Message
 from grpc import ServicerContext
-from sqlalchemy import bindparam, delete, func, insert, select, update
+from sqlalchemy import bindparam, select
 from sqlalchemy.exc import IntegrityError
 
 from ablage.v1 import custody_service_pb2 as pb
@@ -12,27 +11,13 @@ from ablage.v1.document_pb2 import Details, Document
 from ablage.v1.event_pb2 import DocumentPurged, DocumentTrashed, EnrichmentSkipped, TextExtracted
 from ablage.v1.state_pb2 import State
 from ablage_common.errors import Conflict
-from ablage_events import corrections
-from ablage_events.schema import documents, events, orphans
+from ablage_events import corrections, orphanage
+from ablage_events.schema import documents
 from ablage_events.store import Store
 
 log = logging.getLogger(__name__)
 
-# Ingest has the whole file by then, and needs this time only to write it to storage.
-RESERVED_FOR = timedelta(hours=1)
-BATCH = 1000
-
-_ITS = orphans.c.document_id == bindparam("id")
 _BY_HASH = select(documents.c.state).where(documents.c.sha256 == bindparam("sha256"))
-_RESERVE = insert(orphans).values(due_at=func.now() + RESERVED_FOR)
-ADOPT = delete(orphans).where(_ITS, orphans.c.due_at > func.clock_timestamp())
-# A preview can land just after a purge, from an ingest that dies before it notices. A second sweep removes it.
-_SWEEP_AGAIN = (
-    update(orphans)
-    .where(_ITS, events.c.document_id == orphans.c.document_id, events.c.event_type == "DocumentPurged")
-    .where(events.c.created_at + RESERVED_FOR > func.now())
-    .values(due_at=events.c.created_at + RESERVED_FOR)
-)
 
 
 class CustodyService:
@@ -44,7 +29,7 @@ class CustodyService:
             return pb.ReserveResponse(existing=existing)
         reserved_id = str(uuid.uuid4())
         with self._store.direct.connect() as connection:
-            connection.execute(_RESERVE, {"document_id": reserved_id})
+            orphanage.reserve(connection, reserved_id)
         return pb.ReserveResponse(reserved_id=reserved_id)
 
     def Receive(self, request: pb.ReceiveRequest, call: ServicerContext) -> pb.ReceiveResponse:
@@ -52,7 +37,7 @@ class CustodyService:
         known = _already_known(request.imported) if request.HasField("imported") else []
         try:
             with self._store.edit(request.reserved_id, create=True) as trail:
-                if not trail.connection.execute(ADOPT, {"id": trail.document_id}).rowcount:
+                if not orphanage.adopt(trail.connection, trail.document_id):
                     raise Conflict("Storing the file took too long. Send it again.")
                 trail.append(request.received, *known, text=request.imported.text)
         except IntegrityError:
@@ -60,7 +45,7 @@ class CustodyService:
             if winner is None:
                 raise
             with self._store.direct.connect() as connection:
-                connection.execute(update(orphans).where(_ITS).values(due_at=func.now()), {"id": request.reserved_id})
+                orphanage.cancel(connection, request.reserved_id)
             return pb.ReceiveResponse(document=winner, created=False)
         log.info("Received a document", extra={"document_id": trail.document_id})
         return pb.ReceiveResponse(document=trail.state.document, created=True)
@@ -72,15 +57,12 @@ class CustodyService:
         return pb.EraseResponse(document=trail.state.document)
 
     def ListOrphans(self, request: pb.ListOrphansRequest, call: ServicerContext) -> pb.ListOrphansResponse:
-        # The lock passes over a reservation that a Receive is adopting at this moment.
-        due = select(orphans.c.document_id).where(orphans.c.due_at <= func.now()).with_for_update(skip_locked=True)
         with self._store.direct.connect() as connection:
-            return pb.ListOrphansResponse(ids=connection.scalars(due.limit(BATCH)))
+            return pb.ListOrphansResponse(ids=orphanage.due(connection))
 
     def ForgetOrphan(self, request: pb.ForgetOrphanRequest, call: ServicerContext) -> pb.ForgetOrphanResponse:
         with self._store.direct.connect() as connection:
-            if not connection.execute(_SWEEP_AGAIN, {"id": request.id}).rowcount:
-                connection.execute(delete(orphans).where(_ITS), {"id": request.id})
+            orphanage.forget(connection, request.id)
         return pb.ForgetOrphanResponse()
 
     def _with_hash(self, sha256: str) -> Document | None:

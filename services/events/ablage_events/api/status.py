@@ -6,10 +6,10 @@ from sqlalchemy.dialects.postgresql import insert
 
 from ablage.v1 import status_service_pb2 as pb
 from ablage_common.stages import STAGES
+from ablage_events.fold import STATUSES
 from ablage_events.schema import checks, documents, jobs
 from ablage_events.store import Store
 
-STATUSES = ("processing", "filed", "failed", "trashed")
 # Every part reports at least once a minute.
 SILENT_AFTER = timedelta(minutes=3)
 MAX_IMPORT_CHARACTERS = 1000

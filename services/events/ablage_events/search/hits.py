@@ -8,7 +8,8 @@ from typing import Any
 from sqlalchemy import Connection, text
 
 from ablage.v1.search_service_pb2 import Count, Facets
-from ablage_events.search.selection import DATE_OR_FIRST, DATE_OR_LAST, Selection
+from ablage_events.search.schema import DATE_OR_FIRST, DATE_OR_LAST
+from ablage_events.search.selection import Selection
 
 SAMPLE = 64
 # Walking further along an order costs more than it saves.

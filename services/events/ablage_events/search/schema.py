@@ -1,6 +1,6 @@
 """The tables of the search index. All of it follows from `documents` and `texts`."""
 
-from sqlalchemy import Boolean, Column, Date, ForeignKey, Index, Table, Text, func, literal_column, text
+from sqlalchemy import Boolean, Column, Date, ForeignKey, Index, Table, Text, text
 from sqlalchemy.dialects.postgresql import ARRAY, TSVECTOR
 
 from ablage_events.schema import Id, Moment, documents, metadata
@@ -33,10 +33,10 @@ entries = Table(
 )
 
 # Documents without a date come last in both directions.
-date_or_first = func.coalesce(entries.c.doc_date, literal_column("'0001-01-01'::date"))
-date_or_last = func.coalesce(entries.c.doc_date, literal_column("'9999-12-31'::date"))
-Index("search_entries_date_or_first", date_or_first, entries.c.created_at, entries.c.document_id)
-Index("search_entries_date_or_last", date_or_last, entries.c.created_at, entries.c.document_id)
+DATE_OR_FIRST = "coalesce(doc_date, '0001-01-01'::date)"
+DATE_OR_LAST = "coalesce(doc_date, '9999-12-31'::date)"
+Index("search_entries_date_or_first", text(DATE_OR_FIRST), entries.c.created_at, entries.c.document_id)
+Index("search_entries_date_or_last", text(DATE_OR_LAST), entries.c.created_at, entries.c.document_id)
 
 # The lexemes of a text that has too many for one tsvector, which holds 1 MB. Its entry has `overflow_mark` instead.
 overflow = Table(

@@ -1,25 +1,22 @@
 """The filters of a request, as conditions on an entry."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
 from ablage.v1.search_service_pb2 import ListDocumentsRequest
 from ablage_common.errors import Invalid
+from ablage_events import corrections
+from ablage_events.fold import STATUSES
 from ablage_events.search import indexing
 from ablage_events.search.query import Clause
+from ablage_events.search.schema import DATE_OR_FIRST
 
-STATUSES = ("processing", "filed", "failed", "trashed")
 MAX_TAGS = 100
 MAX_LIST_COUNT = 5000
 MAX_SEARCH_COUNT = 2000
 # Each candidate for a phrase has its text read.
 MAX_PHRASE_COUNT = 200
-
-# These two are indexed. Documents without a date come last in both directions.
-DATE_OR_FIRST = "coalesce(doc_date, '0001-01-01'::date)"
-DATE_OR_LAST = "coalesce(doc_date, '9999-12-31'::date)"
 
 _DOCUMENT = "EXISTS (SELECT FROM documents WHERE id = document_id AND {})"
 
@@ -74,11 +71,4 @@ def _status(status: str) -> list[str]:
 
 
 def _date(name: str, value: str, default: date) -> date:
-    try:
-        if re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", value):
-            return date.fromisoformat(value)
-    except ValueError:
-        pass
-    if value:
-        raise Invalid(f"{name} must be a day of the calendar, written as YYYY-MM-DD.")
-    return default
+    return date.fromisoformat(corrections.day(name, value)) if value else default

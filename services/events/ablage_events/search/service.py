@@ -1,5 +1,6 @@
 """The gRPC service that lists and finds documents."""
 
+import threading
 from dataclasses import replace
 from itertools import islice
 
@@ -7,13 +8,13 @@ import grpc
 from sqlalchemy import Connection, Engine, text
 
 from ablage.v1.search_service_pb2 import Facets, ListDocumentsRequest, ListDocumentsResponse
-from ablage.v1.search_service_pb2_grpc import SearchServiceServicer
-from ablage_common.errors import Invalid
+from ablage_common.errors import Busy, Invalid
 from ablage_events.search import loosening, paging, query, ranking, results, selection, vocabulary
 from ablage_events.search.hits import NEWEST, ORDERS, Hits
 
 DEFAULT_PAGE_SIZE = 25
 MAX_PAGE_SIZE = 200
+MAX_WAIT_SECONDS = 30
 
 # Plans are made for each tsquery and never scan a table, as statistics lag behind an import. Starting parallel workers
 # takes longer than a search. The memory keeps GIN's bitmaps exact, or else each hit's vector would be read.
@@ -26,18 +27,25 @@ _PREPARE = text("""
 """)
 
 
-class SearchService(SearchServiceServicer):
-    def __init__(self, engine: Engine) -> None:
+class SearchService:
+    def __init__(self, engine: Engine, connections: int) -> None:
+        # Half are kept for the other calls, so that slow searches never cost a worker its lease.
+        self._turns = threading.Semaphore(max(connections // 2, 1))
         # All queries of one answer see the same moment.
         self._engine = engine.execution_options(isolation_level="REPEATABLE READ")
 
-    def ListDocuments(self, request: ListDocumentsRequest, context: grpc.ServicerContext) -> ListDocumentsResponse:
+    def ListDocuments(self, request: ListDocumentsRequest, call: grpc.ServicerContext) -> ListDocumentsResponse:
         if request.page_size < 0:
             raise Invalid("page_size must not be negative.")
         if request.sort not in ("", "relevance", *ORDERS):
             raise Invalid(f"sort must be one of relevance, {', '.join(ORDERS)}.")
-        with self._engine.begin() as connection:
-            return _answer(connection, request)
+        if not self._turns.acquire(timeout=MAX_WAIT_SECONDS):
+            raise Busy("Too many searches are running. Try again shortly.")
+        try:
+            with self._engine.begin() as connection:
+                return _answer(connection, request)
+        finally:
+            self._turns.release()
 
 
 def _answer(connection: Connection, request: ListDocumentsRequest) -> ListDocumentsResponse:
