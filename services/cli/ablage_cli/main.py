@@ -1,5 +1,6 @@
 """The `ablage` command."""
 
+import gc
 import sys
 from typing import Any
 
@@ -46,3 +47,6 @@ def run() -> None:
     except Problem as problem:
         output.say(f"ablage: {problem}", error=True)
         sys.exit(problem.exit_code)
+    finally:
+        # Python would look for garbage in all that was imported before it ends, for a tenth of a short command's time.
+        gc.freeze()
