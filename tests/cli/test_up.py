@@ -102,6 +102,13 @@ def test_a_taken_port_gets_a_plain_message(tmp_path):
     assert "already in use. Choose another with --port" in result.stderr
 
 
+def test_an_address_that_cannot_be_listened_on_is_named(tmp_path):
+    result = run("up", "--data-dir", tmp_path, "--port", 0, "--host", "::1::")
+    assert result.returncode == 1 and "Choose another with --host" in result.stderr
+    result = run("serve", "gateway", listen="127.0.0.1:99999", service_token=harness.SERVICE_TOKEN)
+    assert (result.returncode, result.stderr.count("\n")) == (78, 1) and "ABLAGE_LISTEN" in result.stderr
+
+
 @pytest.mark.parametrize(
     ("settings", "cause"), [({"ocr_languages": "deu+xyz"}, "xyz"), ({"max_attempts": "many"}, "ABLAGE_MAX_ATTEMPTS")]
 )

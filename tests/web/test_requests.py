@@ -170,3 +170,11 @@ def test_a_pdf_is_shown_in_place_and_runs_no_script(archive, member, word):
     assert (answer.content, answer.headers["X-Content-Type-Options"]) == (content, "nosniff")
     assert answer.headers["Content-Disposition"].startswith("inline")
     assert "script-src 'none'" in answer.headers["Content-Security-Policy"]
+
+
+def test_the_address_of_a_search_is_read_as_rest_reads_it(member, letter, word):
+    id = letter()
+    for flag, chosen in (("true", True), ("false", False), ("", False)):
+        page = member.get("/", params={"q": f" {word} ", "enrichment_skipped": flag, "utm_source": "mail"}).text
+        assert id in page and ('name="enrichment_skipped"' in page) == chosen
+    assert member.get("/?enrichment_skipped=perhaps").status_code == 400

@@ -45,8 +45,8 @@ def _listener(settings: GatewaySettings) -> socket.socket:
         family = socket.AF_INET6 if host.startswith("[") else socket.AF_INET
         try:
             listener = socket.create_server((host.strip("[]"), int(port)), family=family)
-        except (OSError, ValueError) as error:
-            raise CannotStart(f"Cannot listen on {settings.listen}: {error}") from error
+        except (OSError, ValueError, OverflowError) as error:
+            raise CannotStart(f"Cannot listen on ABLAGE_LISTEN, {settings.listen}: {error}") from error
     # Connections inherit it. asyncio sets it only on sockets that it made, and without it answers wait 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -29,8 +29,16 @@ def routes(backend: Backend) -> list[Route]:
 
     return [
         *(Route(each.path, transcoding.endpoint(each, backend), methods=[each.verb]) for each in bindings()),
-        Route("/v1/documents", upload, methods=["POST"]),
-        Route("/v1/documents/{id}/text", text),
-        Route("/v1/documents/{id}/original", original),
-        Route("/v1/documents/{id}/preview", preview),
+        Route("/v1/documents", _without_query(upload), methods=["POST"]),
+        Route("/v1/documents/{id}/text", _without_query(text)),
+        Route("/v1/documents/{id}/original", _without_query(original)),
+        Route("/v1/documents/{id}/preview", _without_query(preview)),
     ]
+
+
+def _without_query(endpoint: transcoding.Endpoint) -> transcoding.Endpoint:
+    async def serve(request: Request) -> Response:
+        transcoding.refuse_unknown(transcoding.query_fields(request.query_params, {}), (), "query")
+        return await endpoint(request)
+
+    return serve

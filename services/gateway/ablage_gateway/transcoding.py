@@ -1,13 +1,14 @@
 """Serves a REST route by its gRPC call: path, query and JSON in, JSON out."""
 
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from typing import Any
 
 from google.protobuf import json_format
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
+from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
@@ -27,19 +28,20 @@ def endpoint(binding: Binding, backend: Backend) -> Endpoint:
     rpc = backend.channel(service).unary_unary(
         f"/{service}/{method.name}", request_type.SerializeToString, response_type.FromString
     )
+    in_body, in_query = (binding.other_fields, {}) if binding.has_body else ({}, binding.other_fields)
 
     async def transcode(request: Request) -> Response:
-        given = json_object(await read_body(request)) if binding.has_body else _query(request, binding)
-        if unknown := given.keys() - binding.other_fields.keys():
-            known = ", ".join(binding.other_fields) or "none"
-            raise Invalid(f"There is no field {min(unknown)[:40]!a} here. The fields are: {known}.")
+        query, body = query_fields(request.query_params, in_query), json_object(await read_body(request))
+        refuse_unknown(query, in_query, "query")
+        refuse_unknown(body, in_body, "body")
+        given = query | body
         message = from_json(given | request.path_params, request_type())
         if UPDATE_MASK in method.input_type.fields_by_name:
             # A field that knows whether it was set, such as expected_version, is a condition and not a change.
             getattr(message, UPDATE_MASK).paths.extend(n for n in given if not binding.other_fields[n].has_presence)
         answer = await backend.call(rpc, message)
-        body = getattr(answer, binding.response_body) if binding.response_body else answer
-        return JSONResponse(to_json(body), binding.status)
+        shown = getattr(answer, binding.response_body) if binding.response_body else answer
+        return JSONResponse(to_json(shown), binding.status)
 
     return transcode
 
@@ -76,11 +78,11 @@ async def read_body(request: Request) -> bytes:
     return bytes(body)
 
 
-def _query(request: Request, binding: Binding) -> dict[str, Any]:
-    """An empty parameter counts as one that was left out, as forms send them."""
+def query_fields(query: QueryParams, fields: Mapping[str, FieldDescriptor]) -> dict[str, Any]:
+    """As they would be in JSON. An empty parameter counts as one that was left out, as forms send them."""
     given: dict[str, Any] = {}
-    for name, value in request.query_params.multi_items():
-        field = binding.other_fields.get(name)
+    for name, value in query.multi_items():
+        field = fields.get(name)
         if not value:
             continue
         if field and field.is_repeated:
@@ -90,3 +92,10 @@ def _query(request: Request, binding: Binding) -> dict[str, Any]:
         else:
             given[name] = value
     return given
+
+
+def refuse_unknown(given: Collection[str], known: Collection[str], place: str) -> None:
+    """Passed over in silence, a condition such as expected_version would seem to hold."""
+    if unknown := set(given) - set(known):
+        taken = ", ".join(known) or "none"
+        raise Invalid(f"There is no field {min(unknown)[:40]!a} in the {place} of this route. Its fields: {taken}.")

@@ -1,5 +1,6 @@
 """Runs every service as a process of its own, on private sockets, until it is told to stop."""
 
+import errno
 import http.client
 import os
 import signal
@@ -113,7 +114,8 @@ def _listen(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error
-        raise Problem(f"Cannot listen on port {port} of {host}: {cause}. Choose another with --port.") from None
+        option = "--port" if error.errno in (errno.EADDRINUSE, errno.EACCES) else "--host"
+        raise Problem(f"Cannot listen on port {port} of {host}: {cause}. Choose another with {option}.") from None
 
 
 def _address(listener: socket.socket) -> str:

@@ -3,6 +3,7 @@
 from starlette.responses import Response
 
 from ablage.v1.search_service_pb2 import ListDocumentsRequest
+from ablage_gateway import transcoding
 from ablage_gateway.web.visit import Visit
 
 # Fills the last row of a grid with 2, 3, 4 or 6 columns.
@@ -10,19 +11,9 @@ PAGE_SIZE = 36
 
 
 async def show(visit: Visit) -> Response:
-    query, backend = visit.query, visit.backend
-    wanted = ListDocumentsRequest(
-        q=query.get("q", "").strip(),
-        status=query.get("status", ""),
-        tag=filter(None, query.getlist("tag")),
-        correspondent=query.get("correspondent", ""),
-        date_from=query.get("date_from", ""),
-        date_to=query.get("date_to", ""),
-        enrichment_skipped=bool(query.get("enrichment_skipped")),
-        sort=query.get("sort", ""),
-        page_token=query.get("page_token", ""),
-        page_size=PAGE_SIZE,
-        facets=True,
-    )
-    found = await backend.call(backend.search.ListDocuments, wanted)
+    fields = ListDocumentsRequest.DESCRIPTOR.fields_by_name
+    given = {name: value for name, value in transcoding.query_fields(visit.query, fields).items() if name in fields}
+    wanted = ListDocumentsRequest()
+    transcoding.from_json(given | {"q": given.get("q", "").strip(), "page_size": PAGE_SIZE, "facets": True}, wanted)
+    found = await visit.backend.call(visit.backend.search.ListDocuments, wanted)
     return await visit.page("search", wanted=wanted, found=found)
