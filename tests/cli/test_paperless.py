@@ -28,13 +28,14 @@ def api(tmp_path_factory, postgres):
     folder, database_url = tmp_path_factory.mktemp("import"), postgres.new_database()
     with LlmServer() as llm, harness.up(folder, database_url=database_url, llm_url=llm.url, llm_model=MODEL) as api:
         api.llm = llm
+        api.writer = api.post("/v1/tokens", json={"name": "mover", "scope": "write"}).json()["secret"]
         yield api
 
 
 @pytest.fixture
 def command(api):
     def command(path, *options):
-        env = {"ABLAGE_URL": api.url, "ABLAGE_TOKEN": api.token}
+        env = {"ABLAGE_URL": api.url, "ABLAGE_TOKEN": api.writer}
         return CliRunner().invoke(app, ["import", "paperless", str(path), *options], env=env, catch_exceptions=False)
 
     return command
