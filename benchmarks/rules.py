@@ -24,11 +24,8 @@ from benchmarks.table import Row
 from tests import paper
 from tests.desk import Desk
 
-# Each set was written when the rules had been mended for those before it. They have not been for the last.
-SETS = (
-    *("development", "second", "third", "fourth", "fifth", "sixth", "seventh"),
-    *("eighth", "ninth", "tenth", "eleventh", "twelfth", "thirteenth"),
-)
+# The date's weights are learnt from training/. Nothing is learnt from unseen/, and no rule is mended for it.
+LETTERS = Path(__file__).parent / "letters"
 RECEIVED = datetime.date(2026, 6, 1)
 FONTS = [("Helvetica", "Helvetica-Bold"), ("Times-Roman", "Times-Bold")]
 
@@ -42,10 +39,11 @@ class Letter:
     rows: list[str]
 
 
-def letters(name):
-    for part in ("\n" + (Path(__file__).parent / "letters" / f"{name}.txt").read_text("utf-8")).split("\n=== ")[1:]:
-        labels, *rows = part.splitlines()
-        yield Letter(*("" if label == "-" else label for label in labels.split(" | ")), rows)
+def letters(folder):
+    for path in sorted((LETTERS / folder).glob("*.txt")):
+        for part in ("\n" + path.read_text("utf-8")).split("\n=== ")[1:]:
+            labels, *rows = part.rstrip().splitlines()
+            yield Letter(*("" if label == "-" else label for label in labels.split(" | ")), rows)
 
 
 def printed(letter, chance):
@@ -75,28 +73,28 @@ def scanned(pdf, chance, dpi=200):
     return paper.pictures_pdf([Image.blend(image.filter(ImageFilter.GaussianBlur(0.6)), grain, 0.1)], dpi, quality=60)
 
 
-def texts_of(pdfs):
-    with ThreadPoolExecutor(2) as pool:
-        return list(pool.map(lambda pdf: Desk(pdf).read().words, pdfs))
+def described(pdf):
+    desk = Desk(pdf)
+    desk.document.filename = "scan_0042.pdf"
+    desk.document.created_at.FromJsonString(f"{RECEIVED}T12:00:00Z")
+    desk.read()
+    return (desk.recognised or desk.extracted).details
 
 
 def run(seed, quick):
     chance = random.Random(seed)
-    if not quick:
-        tuned = [letter for name in SETS[:-1] for letter in letters(name)]
-        yield from accuracy("tuned sets, PDFs", tuned, texts_of([printed(letter, chance) for letter in tuned]))
-    untuned = list(letters(SETS[-1]))[:: 8 if quick else 1]
-    pdfs = [printed(letter, chance) for letter in untuned]
-    yield from accuracy("untuned set, PDFs", untuned, texts_of(pdfs))
-    # Scans of every set would take too long.
-    yield from accuracy("untuned set, scans", untuned, texts_of([scanned(pdf, chance) for pdf in pdfs]))
+    training, unseen = list(letters("training"))[:: 40 if quick else 1], list(letters("unseen"))[:: 16 if quick else 1]
+    yield from accuracy("training letters, PDFs", training, [printed(letter, chance) for letter in training])
+    if unseen:
+        pdfs = [printed(letter, chance) for letter in unseen]
+        yield from accuracy("unseen letters, PDFs", unseen, pdfs)
+        yield from accuracy("unseen letters, scans", unseen, [scanned(pdf, chance) for pdf in pdfs])
     yield from cost()
 
 
-def accuracy(work, chosen, texts):
-    pairs = [
-        (letter, describe(text, "scan_0042.pdf", [], RECEIVED)) for letter, text in zip(chosen, texts, strict=True)
-    ]
+def accuracy(work, chosen, pdfs):
+    with ThreadPoolExecutor(2) as pool:
+        pairs = list(zip(chosen, pool.map(described, pdfs), strict=True))
     for field in ("doc_date", "language", "correspondent", "title"):
         misses = [getattr(found, field) for letter, found in pairs if not is_right(field, letter, found)]
         share = 1 - len(misses) / len(pairs)
@@ -111,7 +109,7 @@ def is_right(field, letter, found):
 
 def cost():
     known = [f"Firma {number} Handel GmbH" for number in range(5000)]
-    texts = ["\n".join(letter.rows) for letter in letters(SETS[0])]
+    texts = ["\n".join(letter.rows) for letter in letters("training")][::30]
     for work, inputs in [
         ("a letter", texts),
         ("2,000 dense pages", ["\f".join(["\n".join(texts[:12])] * 2000)]),

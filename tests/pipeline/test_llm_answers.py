@@ -84,6 +84,20 @@ def test_a_date_is_supported_in_any_spelling(text):
 
 
 @pytest.mark.parametrize(
+    "role",
+    [
+        *("Fällig am 12.03.2024", "Zahlbar bis zum\n12.03.2024", "Der Betrag ist am 12.03.2024 fällig."),
+        *("Due date\n\n12 March 2024", "Please pay by March 12, 2024.", "Zeitraum: 13.02.2024 - 12.03.2024"),
+        *("Period ending 12 March 2024", "Ihr Schreiben vom 12.03.2024", "Thank you for your letter of 12 March 2024."),
+        *("Ihre Nachricht vom\nDatum\n\n12.03.2024\n15.03.2024", "Geburtsdatum:\n12.03.2024"),
+    ],
+)
+def test_a_date_that_the_text_shows_only_in_another_role_is_dropped(role):
+    assert kept(f"Stadtwerke Lindau GmbH\n\n{role}").dropped == ["doc_date"]
+    assert kept(f"Stadtwerke Lindau GmbH\nLindau, 12.03.2024\n\n{role}").doc_date == "2024-03-12"
+
+
+@pytest.mark.parametrize(
     ("given", "by_rules", "code"), [("de-DE", "de", "de"), ("German", "", "de"), ("ca", "es", "ca")]
 )
 def test_a_language_becomes_its_code(given, by_rules, code):

@@ -1,11 +1,16 @@
 """Which of a document's dates is its own."""
 
 import datetime
+import io
 import random
 
 import pytest
+from reportlab.pdfgen.canvas import Canvas
 
 from ablage_pipeline.rules import describe
+from ablage_pipeline.rules.date import likeliest, weights
+from benchmarks.rules import Letter, described, letters, printed, scanned
+from scripts.learn_date_weights import examples
 
 RECEIVED = datetime.date(2026, 6, 1)
 OWN = datetime.date(2024, 3, 5)
@@ -190,3 +195,131 @@ def test_the_own_date_is_found_among_others_in_any_order(language, layout):
         table = LAYOUTS[layout]([label + colon for label, _ in fields], [value for _, value in fields])
         parts = chance.choice([[table, heading, body], [heading, table], [heading, body, table]])
         assert date_of(text := "\n\n".join(["Weber GmbH", *parts])) == "2024-03-05", text
+
+
+TOWNS = ["Köln", "Bad Kissingen", "Frankfurt am Main", "Halle (Saale)", "St. Gallen", "Castrop-Rauxel", "Alt Ruppin"]
+PARTS = {
+    "de": {
+        "spellings": ["%d.%m.%Y", "%d.%m.%y", "%Y-%m-%d", "%-d.%-m.%Y"],
+        "own": ["{}", "Datum: {}", "Datum\n{}", "Ausgestellt am {}", "{town}, {}", "{town}, den {}"],
+        "earlier": ["Ihr Schreiben vom {}", "Lieferdatum {}", "Kunde seit {}", "Antrag vom {}"],
+        "order": "Bestelldatum: {}",
+        "later": ["Fällig am {}", "Gültig bis: {}", "Nächster Termin: {}", "Vertragsende {}"],
+        "birth": ["Geburtsdatum: {}", "Anna Adler, geb. {}", "Versicherte: Anna Adler, {}"],
+        "told": ["Ihre Zahlung ist am {earlier} bei uns eingegangen.", "Wir buchen den Betrag am {later} ab."],
+        "frame": ("Weber GmbH\nAm Bach 2\n29614 Soltau", "Sehr geehrte Frau Adler,", "Mit freundlichen Grüßen"),
+    },
+    "en": {
+        "spellings": ["%-d %B %Y", "%B %-d, %Y", "%d-%b-%y", "%d/%m/%Y"],
+        "own": ["{}", "Date: {}", "Date\n{}", "Date of issue: {}", "Issued {}"],
+        "earlier": ["Your letter of {}", "Delivered: {}", "Member since {}", "Last payment {}"],
+        "order": "Order date: {}",
+        "later": ["Due date: {}", "Valid until {}", "Next appointment: {}", "Renewal date {}"],
+        "birth": ["Date of birth: {}", "DOB {}", "Anna Adler, born {}"],
+        "told": ["We received your payment on {earlier}.", "We will collect the amount on {later}."],
+        "frame": ("Weber Ltd\n2 Mill Lane\nLeeds LS1 2HL", "Dear Ms Adler,", "Yours sincerely"),
+    },
+}
+
+
+def generated(chance, language, own, *, dated):
+    """A letter with other dates around its own, and up to 30 further pages."""
+    parts = PARTS[language]
+    spelling = chance.choice(parts["spellings"])
+
+    def day(least, most):
+        return (own + datetime.timedelta(chance.randint(least, most))).strftime(spelling)
+
+    def told():
+        return chance.choice(parts["told"]).format(earlier=day(-90, -1), later=day(1, 90))
+
+    spans = {"earlier": (-400, -1), "later": (1, 400), "birth": (-25_000, -7000)}
+    head = [chance.choice(parts[role]).format(day(*span)) for role, span in spans.items() if chance.random() < 0.5]
+    if dated:
+        head.append(chance.choice(parts["own"]).format(day(0, 0), town=chance.choice(TOWNS)))
+        # With no other, an order's date may well be that of its confirmation.
+        head += [parts["order"].format(day(-30, -1))] * chance.randint(0, 1)
+    chance.shuffle(head)
+    sender, salutation, closing = parts["frame"]
+    body = [told() for _ in range(chance.randint(0, 2))]
+    pages = ["\n".join(told() for _ in range(20)) for _ in range(chance.choice([0, 0, 1, 30]))]
+    return "\f".join(["\n\n".join([sender, *head, salutation, *body, closing]), *pages])
+
+
+@pytest.mark.parametrize("dated", [True, False])
+@pytest.mark.parametrize("language", PARTS)
+def test_a_plain_letter_has_its_own_date_and_never_another(language, dated):
+    chance = random.Random(1)
+    for _ in range(300):
+        own = RECEIVED - datetime.timedelta(chance.choice([chance.randint(0, 10), chance.randint(0, 5000)]))
+        text = generated(chance, language, own, dated=dated)
+        assert date_of(text) == (own.isoformat() if dated else ""), text[:600]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "05.03.2024",
+        "5 March 2024\nBoiler checked",
+        "Quittung 05.03.2024",
+        "Aktennotiz\nAnruf bei der Bank\n\n05.03.2024",
+        "Von: Ida\nGesendet: Dienstag, 5. März 2024 09:12\nAn: Jo\n\nHallo Jo,\nanbei.\n\nVon: Jo\nDatum: 01.03.2024",
+        "Lieferdatum    Rechnungsdatum    Kunde\n01.03.2024     05.03.2024        4471",
+        "Lieferdatum\tRechnungsdatum\tKunde\n01.03.2024\t05.03.2024\t4471",
+        "Date: 03/05/2024\nSigned on March 5, 2024",
+    ],
+)
+def test_notes_mails_and_typed_tables_are_dated(text):
+    assert date_of(text) == "2024-03-05"
+
+
+def test_a_month_alone_is_no_date():
+    assert date_of(f"April 2019\n\n{ENGLISH}") == ""
+
+
+def test_a_letter_may_be_dated_a_few_days_ahead():
+    assert date_of(f"Köln, 05.06.2026\n\n{GERMAN}") == "2026-06-05"
+
+
+def test_the_weights_fit_the_traits():
+    """If this fails, run `make date-weights`."""
+    given = list(examples(list(letters("training"))))
+    traits = {trait for example in given for candidate in example.candidates for trait in candidate.traits}
+    assert {trait for trait, weight in weights().items() if abs(weight) >= 0.5} <= traits
+    right = [likeliest(each.candidates, weights()) == each.date for each in given if each.view == "in rows"]
+    assert sum(right) >= 0.99 * len(right)
+
+
+TABLE = [
+    "#Weber GmbH",
+    "",
+    "Ihre Nachricht vom | Ablesung | Erstellt am | Abbuchung",
+    " | 20.02.2024 | 05.03.2024 | 19.03.2024",
+    "",
+    "#Jahresabrechnung",
+    "Wir haben den Verbrauch des letzten Jahres für Sie abgerechnet und danken für Ihr Vertrauen.",
+]
+
+
+@pytest.mark.parametrize("scan", [False, True])
+def test_a_date_is_labelled_by_what_is_printed_above_it(scan):
+    chance = random.Random(1)
+    pdf = printed(Letter("", "", "", "", TABLE), chance)
+    assert described(scanned(pdf, chance) if scan else pdf).doc_date == "2024-03-05"
+
+
+@pytest.mark.parametrize("way", ["turned page", "margin", "form field"])
+def test_a_date_outside_the_rows_is_found(way):
+    canvas = Canvas(file := io.BytesIO())
+    if way == "turned page":
+        canvas.transform(0, 1, -1, 0, 590, 0)
+    for row in range(8):
+        canvas.drawString(60, 400 - 14 * row, "Wir danken Ihnen für die Nachricht und melden uns bald.")
+    if way == "margin":
+        canvas.transform(0, 1, -1, 0, 590, 0)
+    if way == "form field":
+        canvas.acroForm.textfield(value="Datum: 05.03.2024", x=60, y=550, width=200, height=20)
+    else:
+        canvas.drawString(60, 550, "Datum: 05.03.2024")
+    canvas.save()
+    assert described(file.getvalue()).doc_date == "2024-03-05"

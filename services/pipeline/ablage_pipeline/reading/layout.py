@@ -9,6 +9,8 @@ MIN_WIDTH = 30
 SAME_ROW = 0.55
 EMPTY_ROW = 2
 CELL_GAP = 0.8
+# In widths of a letter. A typewriter's space is wider than that gap.
+SPACES = 1.6
 
 
 class Placed(NamedTuple):
@@ -41,7 +43,7 @@ def laid_out(placed: Iterable[Placed]) -> str:
 def _line(row: list[Placed], margin: float, column: float) -> str:
     line, end = "", float("-inf")
     for word in sorted(row, key=lambda word: word.left):
-        is_apart = word.left - end > CELL_GAP * word.height
+        is_apart = word.left - end > max(CELL_GAP * word.height, SPACES * (word.right - word.left) / len(word.text))
         line = (line and f"{line}  ").ljust(round((word.left - margin) / column)) if is_apart else f"{line} "
         line, end = line + word.text, word.right
     return line

@@ -1,57 +1,8 @@
 """What the words before a date say about it. All patterns are matched against folded text."""
 
 import re
-from enum import IntEnum
+from functools import lru_cache
 
-
-class Claim(IntEnum):
-    """How strongly a date claims to be the document's own."""
-
-    # A birth, a deadline, a period, another letter.
-    NONE = 0
-    # The day of a purchase, an order or a test. A slip may have no other, but a letter has.
-    EVENT = 44
-    # Nothing speaks for it or against it.
-    POSSIBLE = 45
-    WITH_TIME = 55
-    PRINTED = 60
-    # In the heading: "Rechnung Nr. 17 vom ...".
-    HEADING = 64
-    ALONE = 68
-    # "Nr. 17 vom ..." in a line of its own.
-    NUMBERED = 70
-    # "Rechnungsdatum" where no heading says what the document is.
-    INVOICE = 80
-    # "Köln, den ...".
-    PLACE = 84
-    # "Datum".
-    PLAIN = 85
-    ISSUED = 90
-    # "Rechnungsdatum" on an invoice.
-    KIND = 100
-    MAIL = 150
-
-
-# There is no end to the names for a document's own date, but the other dates are of a few sorts.
-OTHERS = re.compile(
-    # Births, and the starts of long things.
-    r"geb(urt|oren|\.?dat|\b)|\b(dob|d\.o\.b|born|birth|seit|since|hired?|join|enrol|opened|regist)|eintritt|zul(assung|\b)"
-    # What lies ahead.
-    r"|fallig|termin|frist|ziel\b|schluss\b|ablauf|gultig|beginn|endet?\b|austritt|nachste|spatest|\b(bis|ab|zum|per)\b"
-    r"|abbuch|einzug|valuta|wertstellung|stichtag|veranstalt|wirksam|kundig|abhol|ruckgabe|verfall|voraussicht|geplant"
-    r"|vorstellung|einlass|sperr|\b(shut|cut)-?off|disconnect|pick-?up|zugestellt|zustellung|\b(rate|instal+ment|return)\b|ruck(zahl|kehr)"
-    r"|\b(due|by\b|until|to\b|next|expir|valid|effective|start|begin|incep"
-    r"|end(s|ing)?\b|deadline|renew|required|estimated|expected|matur|commence|leaving|completion|hearing|appointment)"
-    # Periods, deliveries, stays and journeys.
-    r"|zeitraum|laufzeit|leistung|liefer|behandl|aufnahme|entlass|reise|flug|fahrt|umzug|\b(period|from|deliver|ship"
-    r"|service|supply|admi[st]|discharge|arriv|depart|check-|travel|flight|visit|move|retire|trial)"
-    # Other papers, and what they were about.
-    r"|\b(vom|dated|ihre?[mnrs]?|your|letzte[nrs]?|last|previous|prior|original|received|loss|incident|accident)\b"
-    r"|\b(vor|vorher|bisher)ig|eing(ang|eg|elangt)"
-    r"|storben|sterbe|\b(died|death|balance)|saldo|schaden|unfall|\btat|antrag|able(se|sung)|\bv\.$"
-    # The same in French, Italian, Spanish and Dutch.
-    r"|echeance|scadenza|vencimiento|verval|naissance|nascita|nacimiento|geboorte|livraison"
-)
 # Words that make "date" the date of something.
 _WHOSE = (
     "due|birth|start|starting|end|ending|expiry|expiration|delivery|ship|shipping|shipment|dispatch|despatch|order"
@@ -83,69 +34,95 @@ LABEL = re.compile(
     r"|generated|created|received|due|dob|d\.o\.b|born|period|expires|expiry|deadline|arrival|departure|check-in"
     r"|check-out|mailed|admitted|discharged|since|dat(?=\.)|fecha|data|typed|prepared|dictated|signed|written"
     r"|diktiert|geschrieben|freigegeben|fertiggestellt|ausgefertigt|ausgedruckt|erteilt|besichtigt|bestellt|gepruft"
-    r"|produced|invoiced|ordered|shipped|delivered|reported|collected|(?:aus)?druck(?=:)|erstellung(?=:)|ausfertigung(?=:)"
+    r"|produced|abgerechnet|invoiced|ordered|shipped|delivered|reported|collected|(?:aus)?druck(?=:)|erstellung(?=:)|ausfertigung(?=:)"
     r"|brief(?=:)"
     r")\b"
 )
-PLAIN = re.compile(r"da[tl]u(m|rn)|dat|date|today.s date|dated|sent( on)?|date sent|gesendet( am)?|fecha|data")
-ISSUED = re.compile(
-    r"(ausstell|ausfertig|brief|beleg|dokument|schreib|bescheid|bon)\w*(datum|tag)|(ausgestellt|ausgefertigt)( am)?"
-    r"|(datum|tag) de[rs] (ausstellung|schreibens|bescheid\w*)|(issue|issuing|letter|document|notice|mail|mailing) date"
-    r"|date (of (this )?(issue|issuance|letter|notice|mailing|sending|posting|writing)|issued|mailed)|issued( on| at)?"
+# The sorts of date that a label may name. What each is worth has been learnt.
+SORTS = {
+    "birth": r"geb(urt|oren|\.?-?dat|\b)|\b(dob|d\.o\.b|born|birth)|naissance|nascita|nacimiento|geboorte|\*$",
+    "ahead": r"fallig|(?<!de)termin|frist|ziel\b|(?<!ab)(?<!be)schluss\b|ablauf|gultig|endet?\b|austritt|nachste"
+    r"|spatest|\b(bis|zum)\b|zahlbar|abbuch|einzug|valuta|wertstellung|veranstalt|wirksam|abhol|ruck(gabe|zahl|kehr)"
+    r"|verfall|haltbar|voraussicht|geplant|sperr|einlass|wiedervorlage|auszahlung|\b(shut|cut)-?off|disconnect"
+    r"|pick-?up|auto-?pay|\b(by|to|before)\W*$|\b(rate|instal+ment|return|until|till|through|thru|will|should|ca)\b"
+    r"|\b(due|next|expir|valid\b|end(s|ing)?\b|deadline|renew|required|estimated|expected|scheduled|promise|runs out"
+    r"|matur|leaving|completion|hearing|appointment)|echeance|scadenza|vencimiento|verval",
+    "start": r"beginn|eintritt|zul(assung|\b)|stichtag|eroffn|eingezogen|\b(ab|per|seit|since|from)\W*$|\b(hired?|join"
+    r"|enrol|open(ed|ing)|regist|effective|start|begin|incep|commence)",
+    "service": r"zeitraum|laufzeit|leistung|liefer|behandl|aufnahme|entlass|reise|flug|fahrt|umzug|vorstellung"
+    r"|au[sf]+(ge)?fuhr|montage|abnahme|besichtig|livraison|\b(period|deliver|ship|d[ie]spatch|service|supply|admi[st]"
+    r"|discharge|arriv|depart(?!m)|check-|travel|flight|visit|move|trial|install|inspect|clinic|seen)|wartung"
+    r"|reparatur|einsatz|einbau|operation|\bop\b|diagnos|impf|prufung|besuch|aufenthalt|\b(surgery|procedure|vaccin"
+    r"|exam(?!ple)|test|survey|stay|treat|repair|fitted)",
+    "past": r"\b(letzte[nrs]?|last|previous|prior|orig\w*|erstmals|received|loss|incident|accident|died|death)\b"
+    r"|\b(vor|vorher|bisher)ig|ursprung|eing(ang|eg|elangt)|zugestellt|zustellung|erhalten|storben|sterbe|†|balance"
+    r"|saldo|schaden|unfall|\btat|antrag|ab(ge)?le(se|sung)|abschlag|anzahlung|entnahme|probe|collect|sampl|untersuch"
+    r"|ausweis|pass\b|passport|offen[cs]e|violation|contravention|zuletzt|vor(jahr|monat|befund)|zahler|kursdat"
+    r"|bewertung|heirat|eheschl|hergestellt|geeicht|\b\d\. ?(mahn|erinner)|\b(compar|read(ing)?\b|meter|onset|injur"
+    r"|valuation|marri|manufactur|applica|applied|request|referr)",
+    "yours": r"\b(ihre?[mnrs]?|your)\b",
+    "of": r"\b(vom|v|dated|of|du|del)\W*$",
+    "order": r"bestell|auftrag|kauf|buchung|gebucht|order|purchase|book|transaction|paid|payment|zahlung|bezahlt"
+    r"|\b(sale|sold)\b",
+    "date": r"da[tl]u(m|rn)|\b(date|dat|fecha|data)\b|(s|-|\b)tag\W*$",
+    "done": r"(\w\w(t|en) am|ge\w+(t|en)|iert|\b(auf|ab|an)?(be|er|ver|ent|uber)\w{3,}t|\wed( on)?)\W*$",
+    "plain": r"(^|(ort|place)\W+(und |and )?|[\d|·] |today.s |heutiges |tages)(da[tl]u(m|rn)|dat|dated?|tag|fecha|data"
+    r"|(date )?sent|gesendet)( ?(/|und|and|&|,) ?(date|datum|\w*zeit|time))?\W*$|^(am|on):$",
+    "issued": r"ausstell|(\baus|^)ge(stell|fertig)t|ausfertig|(brief|beleg|dokument|schreib|bescheid"
+    r"|bon)\w*\W{0,2}(dat|tag)|\bissu|(datum|tag) de[rs] (schreibens|bescheid)|\b(letter|doc|document|notice|mail"
+    r"|mailing)\.? date|mailed|(decision|determination|response|reply) date|date of (this|letter|notice|mailing"
+    r"|sending|posting|writing)|erlassen|festgesetzt|entschieden|bewilligt|ausgest\b|verfugt|erteilt|versanddat"
+    r"|versandt|abgesandt|^(sent to|aushang|ausgehangt|posted|raised)\b|verschickt|veroffentlicht|ausgegeben|zur post"
+    r"|verordnet|\b(prescribed|granted|rendered)",
+    "made": r"druck|erstell|verfasst|geschrieben|erzeugt|generiert|diktiert|bearbeitet|bearbeitungsdat|ausgang"
+    r"|fertiggestellt|aufgenommen|\b(print|creat|generated|prepared|dictated|typed|written|produced|published|made"
+    r"|entered into|run date|lauf\b|processed|drawn up|completed by)|aufgestellt|angefertigt|ausgefullt|protokolliert"
+    r"|abgerufen|exportiert|angelegt|erfasst|ubermittelt|angenommen|\b(held|placed|submitted|filed|lodged|recorded"
+    r"|logged|drafted|compiled|transcribed|retrieved|downloaded|exported)",
+    "signed": r"unterschri|unterzeichn|signiert|freig(egeben|abe)|validiert|verkundet|verhandelt|geschehen|beschlossen"
+    r"|bestatigt|\b(signed|executed|approved|verified|authori[sz]ed|confirmed|sworn|witness my|in witness|given|seal"
+    r"|so ordered)|beurkundet|beglaubigt|bescheinigt|gegeben zu|erledigt|quittiert|abgeschlossen|verliehen|\bgez\b"
+    r"|\b(finali[sz]ed|released|certified|attested|notari[sz]ed|awarded|conferred|accepted|agreed)",
+    "invoice": r"(rechnungs?|rechn|\bre|\brg|faktura|factuur)\W{0,2}(dat|tag)|datum der rechnung|\b(invoice|inv|bill"
+    r"|billing)\.? date|date of (invoice|bill)|invoiced|billed|date de factur|tax point|fakturiert|berechnet"
+    r"|faktura vom",
+    "report": r"(abrechnungs|auszugs|berichts|befund|ausgabe)dat|(report|statement( closing)?) date|reported",
+    "state": r"\b((daten)?stand|as of|as at|updated)\b",
+    "edition": r"formular|vordruck|fassung|gesetz(es)?\b|satzung|\b(revis\w+|rev|version|edition|form|agb)\b",
+    "number": r"(nr|nummer|\bno|number|\baz|zeichen|\bref)\b",
+    "person": r"\b(patient\w*|name|kind|versicherte\w*|mitarbeiter\w*|schuler\w*|student|herrn?|frau|mrs?|ms|dr)\b",
+    "this": r"\b(this|diese[rs]?|heute|heutige\w*|today)\b",
+    "planned": r"\bfertig\b|bereit\b|abgabe|wunsch|\bvsl|vorauss|kontroll|wieder|folge|kundbar|kundigung z|bindung"
+    r"|garantie|gewahrleist|verjahr|skonto|lastschrift|belastung|erfullung|zuteilung|hochzeit|feier|verhandlung\b"
+    r"|ubergabe|raumung|umstellung|wechsel|verlanger|\b(erste[rs]?|neue[rs]?|mhd|hu|tuv)\b|\b(ready|final|first|new"
+    r"|eta|planned|target|proposed|retest|review|follow-up|recall|lapses|closes|starts|warranty|guarantee|discount"
+    r"|debit|payable|settlement|event|wedding|court|handover|switch|change|retire\w*|terminat\w*|vacate)\b",
+}
+_SORTS = {name: re.compile(pattern) for name, pattern in SORTS.items()}
+OWN = frozenset(["plain", "issued", "made", "signed", "invoice", "report"])
+OTHER = frozenset(["birth", "ahead", "planned", "start", "service", "past", "yours", "edition"])
+# Labels that leave no doubt: a birth, a deadline, a period's bound, the letter that is answered.
+FOREIGN = re.compile(
+    r"\b(geb|geboren|geburts(datum|tag)|geb\W{1,2}dat(um)?|born|dob|d\.o\.b|date of birth|birth ?date"
+    r"|fallig|\w*falligkeit(sdatum|stag)?|zahlungs(ziel|termin)|zahlbar|bis|spatestens|\w*frist|\w*ablauf(datum)?"
+    r"|due( date)?|(due|pay|payable|payment|reply|respond|return(ed)?|paid)( \S+){0,2} (by|before)|no later than|until"
+    r"|deadline|expires|(expiry|expiration)( date)?|(\w*zeitraum|period)( (vo[mn]|from|end(e|s|ed|ing)?))?"
+    r"|ihre?[mnrs]? (\w+ )?(schreibens?|nachricht|briefe?s?|anfrage|e?-?mail|antrage?s?)( vom)?"
+    r"|your (\w+ )?(letter|e-?mail|message|enquiry|inquiry|request|application) (of|dated))( (am|zum|on))?\W{0,3}$"
 )
-PRINTED = re.compile(
-    r"(druck|erstell|abrechnungs|auszugs|berichts|befund|ausgabe|ausgangs|versand|bearbeitungs|sende)\w*datum|tag|ausgang"
-    r"|(aus)?druck|erstellung|ausfertigung|brief|(erstellt|(aus)?gedruckt|verfasst|geschrieben|gefertigt|freigegeben"
-    r"|unterschrieben|unterzeichnet|fertiggestellt|erzeugt|generiert|verkundet|diktiert)( am)?"
-    r"|bearbeitet( am)?|(aus)?druck vom"
-    r"|tax point|(print|creation|report|statement( closing)?|run) date"
-    r"|(date )?(printed|generated|created|prepared|signed|dictated|typed|written|mailed|produced|published)( on)?"
-)
-INVOICE = re.compile(
-    r"(rechnungs?|rechn|re|rg|faktura|factuur)dat(um)?|datum der rechnung|(tax )?(invoice|bill|billing) date"
-    r"|date of (invoice|bill)|(invoiced|billed)( on)?|date de factur\w+"
-)
-NAMED = re.compile(r"(\w+)datum|(?:\w+[ -])??(\w+(?: note)?) date|(?:datum de[rs]|tag de[rs]|date of(?: this)?) (\w+)")
-# Documents that quote the date of an invoice.
-FOLLOW_UP = re.compile(r"mahnung|erinnerung|gutschrift|storno|widerspruch|einspruch|reminder|credit|notice|remittance")
-# Fields that are often left empty, or filled with something other than one date.
-OPTIONAL = re.compile(r"(ihr|unser|your|our)\w* |.*(zeitraum|period|laufzeit|zahlungsziel|frist|austritt|lieferung)$")
-# Where a label's word differs from the heading's.
-STEMS = {"mahn": "erinnerung", "po": "order", "order": "confirmation", "quotation": "quote", "quote": "quotation"}
 
 
-def claim_of(label: str, kind: str) -> Claim:
-    """For the words before a date, in a document whose heading names this kind."""
-    # Of "Rechnungs- und Lieferdatum", the first counts.
-    label = re.sub(r"(datum)?(- (und|u\.) |-? ?/ ?)\w+(?=datum$)", "", label)
-    label = re.sub(r"(\.? ?- ?|\.)(?=dat)", "", label)
-    if label.startswith(("previous ", "last ", "next ", "original ")):
-        return Claim.NONE
-    if PLAIN.fullmatch(label):
-        return Claim.PLAIN
-    if ISSUED.fullmatch(label):
-        return Claim.NONE if "bescheid" in label and kind.endswith("spruch") else Claim.ISSUED
-    if INVOICE.fullmatch(label):
-        if FOLLOW_UP.search(kind):
-            return Claim.POSSIBLE if re.search("gutschrift|credit|storno", kind) else Claim.NONE
-        if re.search("rechnung|liquidation|honorar|invoice|bill|fa[ck]?t+u", kind):
-            return Claim.KIND
-        return Claim.POSSIBLE if kind else Claim.INVOICE
-    if named := NAMED.fullmatch(label):
-        stem = named[1] or named[2] or named[3]
-        if (len(stem) > 3 and stem.removesuffix("s") in kind) or STEMS.get(stem, "?") in kind:
-            # A delivery note is not always written on the day of delivery, nor a confirmation on that of the order.
-            return Claim.PRINTED if OTHERS.search(label) or stem in ("auftrags", "vertrags", "order") else Claim.KIND
-        # "KV-Datum" on a Kostenvoranschlag.
-        if len(stem) <= 3 and kind and re.fullmatch(".*".join(stem) + ".*", kind):
-            return Claim.PRINTED
-    if (
-        own := re.fullmatch(r"(\w*rechnung|bescheid|angebot|auszug|bericht|befund|quittung|beleg) vom", label)
-    ) and kind.endswith(own[1]):
-        return Claim.HEADING
-    if PRINTED.fullmatch(label):
-        return Claim.PRINTED
-    # Without "Ihr" or "unser", it may be this very letter.
-    if OTHERS.search(label) and not re.fullmatch("((rund)?schreiben|aushang|elternbrief) vom", label):
-        return Claim.NONE
-    return Claim.EVENT if named or label.endswith(("tag", "ung am", "me am")) else Claim.POSSIBLE
+@lru_cache(maxsize=256)
+def sorts_of(label: str) -> frozenset[str]:
+    return frozenset(name for name, pattern in _SORTS.items() if label and pattern.search(label))
+
+
+def stems_of(label: str) -> list[str]:
+    """What a label is the date of."""
+    return re.findall("[a-z]{2,}", re.sub(r"s?(dat(um|e)|tag)\b|\b(de[rs]|of|vom|am|on|ihre?|your)\b", " ", label))
+
+
+def names_kind(label: str, kind: str) -> bool:
+    """Whether the label speaks of this kind of document: "Angebotsdatum", "Abgerechnet am", "KV-Datum"."""
+    stems = (stem.replace("ge", "", 1) if stem.endswith("t") else stem for stem in stems_of(label))
+    return any(stem[:-1][:6] in kind if len(stem) > 3 else re.match(".*".join(stem), kind) for stem in stems)

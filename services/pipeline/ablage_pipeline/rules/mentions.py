@@ -1,34 +1,30 @@
-"""The dates on a sheet, each judged by the words around it."""
+"""The dates on a sheet, each with the words that label it."""
 
 import datetime
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import combinations, groupby
 
-from ablage_pipeline.rules.kinds import KIND, Heading
-from ablage_pipeline.rules.labels import FOLLOW_UP, LABEL, OTHERS, Claim, claim_of
-from ablage_pipeline.rules.places import names_a_person
+from ablage_pipeline.rules.kinds import KIND
+from ablage_pipeline.rules.labels import FOREIGN, LABEL, OTHER, OWN, sorts_of
 from ablage_pipeline.rules.sheet import GAP, SENTENCE, Line, Sheet
 from ablage_pipeline.rules.spellings import Spelling, spellings
 from ablage_pipeline.rules.words import fold
 
 # Past so many it is a ledger, of which only the last lines are still of interest.
-MAX_MENTIONS = 60
+MAX_MENTIONS = 40
 LAST_LINES = 8
 MAX_IN_A_LINE = 6
+LABEL_WORDS = 4
+# How many lines may lie between a label and its value, where a table was read column by column.
+REACH = 14
+# By how many characters a value may be set off from the label above it.
+SLACK = 8
 
 WEEKDAY = re.compile(
-    r"\b((mon|diens|donners|frei|sams|sonn)tag|mittwoch|(mon|tues|wednes|thurs|fri|satur|sun)day"
+    r"(?i)\b((mon|diens|donners|frei|sams|sonn)tag|mittwoch|(mon|tues|wednes|thurs|fri|satur|sun)day"
     r"|mon|tue|wed|thu|fri|sat|sun|mo|di|mi|do|fr|sa|so)\b[., ]*(den |der |the )?$"
-)
-# What may stand between a label and its value: a remark, a second label, punctuation.
-FILLER = re.compile(r"(?: ?\([^)]{0,30}\)|-? ?(?:/|=|und|and|&) ?[a-z-]+(?: date| point)?)?[\s:;.,|=_'‘-]*")
-# "Beleg-Nr./-Datum 4711 / " is read as "Belegdatum".
-NUMBER_AND_DATE = re.compile(r"(?:\.?-)?(?:nr|nummer|no|number)\.? ?/ ?-?(datum|date):? +\S+ ?(?:/|vom)? *$")
-PLACE = re.compile(r"(?:^|\s)[A-ZÄÖÜ(][^\s,\d]+(?:, ?(?:den|am|d\.|dem|le|op|il|dnia|a)?|[.;]? den) {0,2}$")
-PERSON = re.compile(r"\b(patient\w*|name|kind|versicherte\w*|mitarbeiter\w*|schuler\w*|student|re|betr\w*|fur)[.:]")
-PREPOSITION = re.compile(
-    r"\b(vo[mn]|am|bis|ab|seit|zum|dem|den|per|fur|und|spatestens|of|on|by|from|to|until|till|since|dated|before|after"
-    r"|the|and|through|effective|ending|ended|ends|starts|for|is|was)\W{0,2}$"
 )
 _TO = r" {0,2}(?:-|–|—|bis(?: zum)?|to|through|until) {0,2}"
 RANGE_BEFORE = re.compile(
@@ -37,198 +33,167 @@ RANGE_BEFORE = re.compile(
 RANGE_AFTER = re.compile(
     rf"(?!-\S){_TO}(\d\d?[./ ]|\d\d?(st|nd|rd|th)|\d{{4}}-|(?!seite|page|blatt)[a-z]{{3,9}}\.? \d|$)|[-–]\d\d?[./]"
 )
-TIME = re.compile(r"(?<![\d.:])[0-2]?\d:[0-5]\d\b")
-AMOUNT = re.compile(r"\d[.,]\d\d\b(?![.,/]\d)")
-APPOINTMENT = re.compile(
-    r"\W*(uhrzeit|zeit|beginn|ort|raum|time|venue|location|place|room|treffpunkt|destination|where|wo(?=:))"
-    r"\b(?!, datum)"
-)
-HOURS = re.compile(r"((ab|um|from|at) |(von )?[\d:.]+ ?(uhr|am|pm)? ?(bis|to|-|–) ?)[\d:.]+ ?(uhr|am|pm)\b")
-INVITES = re.compile(r"ladung|invit|\btermin|appointment|ticket|eintrittskarte|\btrip\b|ausflug|veranstaltung|\bevent")
-# Sentences in which a document dates itself.
-THIS = re.compile(r"\b(this|diese[rs]?)\b")
-MADE = re.compile(
-    r"\b(made|entered into|dated|issued|generated|printed|prepared|signed|executed)( on| as of)?( this| the)? $"
-)
-MADE_BY = re.compile(
-    r"(\w+(ly|isch|al|ell) )?(completed|prepared|issued|signed|generated|printed|dictated|approved|verified|erstellt"
-    r"|ausgestellt|gedruckt|diktiert|verhandelt|geschehen|freigegeben|signiert|validiert|unterschrieben)"
-    r"( (by|at|in|von|durch|zu) .{1,40})? (on|am):? $"
-)
-# "Your letter dated", "Survey Date". After more words, a capital starts a label of its own.
-QUALIFIED = re.compile(r"(\w dated?|^[A-Za-z-]+ Date)\W*$")
-ANOTHER_PAPER = re.compile(
-    r"\b(ihre?|your) (schreiben|nachricht|letter),? $|ausweis|pass\b|passport|\b(first|erstmals) $"
-    r"|abschlag|anzahlung|teilrechnung"
-)
-MADE_AFTER = re.compile(r"( um [\d:.]+( uhr)?)?( \w+)? (erstellt|ausge(stell|fertig)t|gedruckt|erzeugt|geschlossen)\b")
-OWN_NUMBER = re.compile(r"(nr|nummer|no|number)\b[.: ]+\S+ (vom|dated):?")
-OWN_REFERENCE = re.compile(r"(az|aktenzeichen|geschaftszeichen)\b[.: ]+\S+( \S+)? vom")
-SIGNER = re.compile(r"(gez\. )?([A-ZÄÖÜ][a-zäöüß]*\.? ){1,2}[A-ZÄÖÜ][a-zäöüß-]+")
-# The formulas of courts and seals.
-SEALED = re.compile(r"\b(witness (my|our) hand|in witness whereof|given (under|at)|so ordered)\b")
-RULED = re.compile(r" (beschlossen|verfugt|fur recht erkannt):")
-# What may stand between a heading's kind and its date.
-HEADING_DATE = re.compile(r"[^;]{0,60}\b(vom|v\.|dated|of|from|du|del?):? {1,2}$")
-# They bear the date of their meeting.
-MINUTES = re.compile("protokoll|niederschrift|minutes")
-REFERS = re.compile(r"\b(ihre?[mnrs]?|unsere?[mnrs]?|your|our|zu[rm]?|gegen|fur|for|to|uber|re|aus)\b|zeit|period")
+JOINTS = (",", ";", "&", "and", "und", "or", "oder")
+WORD = re.compile(r"[^\W\d_]{2}")
+GOES_ON = re.compile(r" (vo[mn]|am|bis|ab|seit|zum|de[mn]|of|on|by|from|to|until|since|dated|before|after|the|is)$")
+# A sentence, or a heading: "Past Due Notice" names the paper, and no date.
+NO_LABEL = re.compile(rf"(?:\S+ ){{3,}}\S+\.$|(?!.*(?:dat|ihr|your|last|next|previous)).*{KIND.pattern}$")
+TIME = re.compile(r"(?<![\d.:])[0-2]?\d:[0-5]\d\b|\d ?(?i:uhr|am|pm)\b")
+DIGIT = re.compile(r"\d")
+# A remark in brackets, or whatever ends before the label begins.
+ASIDE = re.compile(r" ?\([^)]*\)|^.*(?:[a-z]{7}\.| [·•]) (?=[a-z]{4})(?!dat)")
+# "Beleg-Nr./-Datum" is read as "Belegdatum".
+NUMBER_AND_DATE = re.compile(r"(?:\.?-)?(?:nr|nummer|no|number)\.? ?/ ?-?(datum|date)\b.*")
 
 
 @dataclass
 class Mention:
     row: int
     spelling: Spelling
-    claim: int
-    # No word in its own line says what it is, so a label further up may.
-    open: bool = False
+    # The column at which its cell begins.
+    column: int
+    # As written: what its own cell says before and after it, and the cells next to that.
+    before: str
+    after: str
+    left: str
+    above: str
+    below: str
+    weekday: bool
+    timed: bool
+    in_range: bool
+    # Folded, and where it was found: "before", "left", "above", "column" or "run".
+    label: str = ""
+    source: str = ""
+
+    @property
+    def sorts(self) -> frozenset[str]:
+        return sorts_of(self.label)
+
+    def is_in_column_of(self, other: "Mention") -> bool:
+        return abs(self.column - other.column) <= SLACK
+
+    @property
+    def is_foreign(self) -> bool:
+        """Whether it is a birth, a deadline, the bound of a period or the date of the letter that is answered."""
+        falls_due = self.label.endswith((" am", " zum")) and re.match("(zur Zahlung )?fällig", self.after)
+        return bool(self.in_range or falls_due or FOREIGN.search(self.label))
+
+    @property
+    def is_never_own(self) -> bool:
+        """A label in another line may be that of another date."""
+        return self.is_foreign and (self.in_range or self.source in ("before", "left"))
 
 
-def mentions_in(sheet: Sheet, heading: Heading | None, received: datetime.date) -> list[Mention]:
+def mentions_in(sheet: Sheet, received: datetime.date) -> list[Mention]:
     mentions: list[Mention] = []
     for row, line in enumerate(sheet.lines):
         if len(mentions) < MAX_MENTIONS or row >= len(sheet.lines) - LAST_LINES:
-            found = spellings(line.text, received)[:MAX_IN_A_LINE]
-            for spelling, previous in zip(found, [None, *found], strict=False):
-                lead = line.text[previous.end if previous else 0 : spelling.start][-110:]
-                before = NUMBER_AND_DATE.sub(r"\1 ", WEEKDAY.sub("", fold(lead)))
-                after = fold(line.text[spelling.end :][:80])
-                in_range = RANGE_BEFORE.search(fold(line.text[: spelling.start][-30:])) or RANGE_AFTER.match(after)
-                claim = Claim.NONE if in_range else _stated(sheet, row, before, after, lead, heading)
-                is_open = claim is None and not _is_of_other(before)
-                claim = _unstated(sheet, row, before, after, len(found)) if claim is None else claim
-                mentions.append(
-                    Mention(row, spelling, Claim.NONE if is_appointment(sheet, row, claim) else claim, is_open)
-                )
+            mentions += _in_line(sheet, row, spellings(line.text, received)[:MAX_IN_A_LINE])
+    for mention in mentions:
+        mention.source, words = _labelled_by(mention)
+        mention.label = _label(words)
+    # A label holds for all the dates of its list, or of its column.
+    for upper, lower in combinations(mentions, 2):
+        if upper.row == lower.row and upper.after in JOINTS and lower.before in JOINTS:
+            lower.source, lower.label = upper.source, upper.label
+        is_under = 0 < lower.row - upper.row < 3 and lower.is_in_column_of(upper)
+        is_bare = not lower.before and not _is_label(lower.left) and DIGIT.search(lower.above)
+        in_one_block = sheet.lines[upper.row].block == sheet.lines[lower.row].block
+        if is_under and is_bare and in_one_block and upper.source in ("above", "column"):
+            upper.source, lower.source, lower.label = "column", "column", upper.label
+    for labels, values in _runs(sheet, mentions):
+        for label, value in zip(labels, values, strict=True):
+            value.source, value.label = "run", label
     return mentions
 
 
-def is_appointment(sheet: Sheet, row: int, claim: int) -> bool:
-    """Whether a letter's body, or an invitation under its heading, sets the date beside a time or a place."""
-    if claim > Claim.PLAIN or claim == Claim.PRINTED:
-        return False
-    near = sheet.lines[max(row - 1, 0) : row + 3]
-    if not sheet.in_body(row):
-        is_invited = claim != Claim.PLACE and any(INVITES.search(line.folded) for line in sheet.head[:row][-8:])
-        is_listed = claim == Claim.WITH_TIME and WEEKDAY.match(re.split(r"\d", sheet.lines[row].folded)[0])
-        has_hours = claim == Claim.ALONE and any(HOURS.match(line.folded) for line in near[2:3])
-        return has_hours or (is_invited and (bool(is_listed) or any(APPOINTMENT.match(line.folded) for line in near)))
-    return bool(TIME.search(sheet.lines[row].text)) or any(APPOINTMENT.match(line.folded) for line in near)
+def _in_line(sheet: Sheet, row: int, found: list[Spelling]) -> Iterator[Mention]:
+    line = sheet.lines[row]
+    for place, spelling in enumerate(found):
+        start = found[place - 1].end if place else 0
+        end = found[place + 1].start if place + 1 < len(found) else None
+        lead, weekdays = WEEKDAY.subn("", line.text[start : spelling.start][-110:])
+        *others, before = lead.split(GAP)
+        cell = line.text.count(GAP, 0, spelling.start)
+        in_range = RANGE_BEFORE.search(fold(line.text[: spelling.start][-30:])) or RANGE_AFTER.match(
+            fold(line.text[spelling.end :][:30])
+        )
+        yield Mention(
+            row,
+            spelling,
+            column=_start(line, cell),
+            before=before.strip(),
+            after=line.text[spelling.end : end][:80].split(GAP)[0].strip(),
+            left=others[-1] if others else "",
+            above=_in_column(line, cell, sheet.lines[max(row - 2, 0) : row][::-1]),
+            below=_in_column(line, cell, sheet.lines[row + 1 : row + 3]),
+            weekday=bool(weekdays),
+            timed=bool(TIME.search(line.text, max(spelling.start - 10, 0), spelling.end + 16)),
+            in_range=bool(in_range),
+        )
 
 
-def _stated(sheet: Sheet, row: int, before: str, after: str, lead: str, heading: Heading | None) -> Claim | None:
-    """What the words say about a date, if they say anything. `lead` is `before` as it was written."""
-    line, above = sheet.lines[row], sheet.lines[row - 1] if row else None
-    cell, rest = before.rstrip().split(GAP)[-1], after.split(GAP)[0]
-    is_signed = (MADE_BY.match(before) and len(before.split()) > 2) or SEALED.search(before) or RULED.match(after)
-    if is_signed or (THIS.search(before) and (MADE.search(before) or MADE_AFTER.match(after))):
-        return Claim.PRINTED
-    if heading and _dates_heading(f"{above.folded} {before}" if above is heading.line else before, heading, line):
-        # A letter's subject mostly speaks of another paper.
-        if sheet.salutation is not None:
-            return Claim.POSSIBLE if re.search("rechnung|bescheid|angebot|brief|rund", heading.kind) else Claim.NONE
-        return Claim.HEADING
-    is_numbered = OWN_NUMBER.fullmatch(before.strip()) or (above and OWN_NUMBER.fullmatch(f"{above.folded} {cell}"))
-    if cell and is_numbered and heading and not FOLLOW_UP.search(heading.kind):
-        return Claim.NUMBERED
-    if OWN_REFERENCE.fullmatch(cell):
-        return Claim.POSSIBLE
-    unsure = Claim.NONE if OTHERS.search(" ".join(cell.split()[-3:])) or PERSON.search(cell) else Claim.POSSIBLE
-    in_sentence = not cell.endswith(":") and _is_sentence(cell, rest)
-    if labels := [label for label in LABEL.finditer(before) if FILLER.fullmatch(before, label.end())]:
-        claim = max(claim_of(label[0], heading.kind if heading else "") for label in labels)
-        ahead = before[: labels[0].start()].split(GAP)[-1]
-        if claim == Claim.PLAIN and line in sheet.mail_headers:
-            return Claim.MAIL
-        if in_sentence and labels[0][0] != "datum" and (ahead or claim <= Claim.POSSIBLE):
-            return Claim.NONE
-        is_qualified = claim == Claim.PLAIN and ahead and QUALIFIED.search(lead)
-        if claim and ahead and (claim <= Claim.POSSIBLE or is_qualified or ANOTHER_PAPER.search(ahead)):
-            return min(claim, unsure)
-        return claim
-    if re.fullmatch(r"den|am|d\.", cell) and not rest and above and re.fullmatch(r"\D{3,30},", above.text):
-        return Claim.PLACE
-    place = PLACE.search(lead[-60:][: len(lead[-60:]) - _weekday_length(lead)])
-    if place and not SENTENCE.search(re.split(r"\d", cell)[-1]) and not re.match(r",? [a-z]+ [a-z]+ [a-z]", rest):
-        # "Meier, Anna, 1.2.1980" has a comma more than "Köln, den" and "Boston, MA,".
-        is_list = re.search(r"\D, (?![A-Z]{2},)[^,:]+, ?$", lead) and not _weekday_length(lead)
-        if PERSON.search(cell) or names_a_person(lead, sheet, row):
-            return Claim.NONE
-        return Claim.EVENT if is_list else Claim.PLACE
-    if PREPOSITION.search(cell) or cell.endswith("*") or (cell and in_sentence):
-        return Claim.NONE
-    if cell.endswith((":", "(")):
-        # A label that is not known, unless it is one that OCR has garbled.
-        return min(unsure, Claim.POSSIBLE if re.search(r"\b\w?a[tl][ue]\w{0,2}:$", cell) else Claim.EVENT)
-    return Claim.NONE if not cell and above and _runs_on(above) else None
+def _start(line: Line, cell: int) -> int:
+    return line.starts[cell] if cell < len(line.starts) else sum(len(each + GAP) for each in line.cells[:cell])
 
 
-def _is_of_other(before: str) -> bool:
-    cell = before.rstrip().split(GAP)[-1]
-    return not cell.endswith("/") and bool(OTHERS.search(" ".join(cell.split()[-2:])))
+def _in_column(line: Line, cell: int, others: list[Line]) -> str:
+    """The cell of the nearest other line that is in this one's column. Columns may be flush left or right."""
+    start, width = _start(line, cell), len(line.cells[cell])
+    for other in others:
+        if len(other.cells) == len(line.cells) > 2 or (len(other.cells) == len(line.cells) and not line.starts):
+            return other.cells[cell]
+        offsets = [(_start(other, number) - start, text) for number, text in enumerate(other.cells)]
+        apart, text = min((min(abs(offset), abs(offset + len(text) - width)), text) for offset, text in offsets)
+        if apart <= SLACK:
+            return text
+    return ""
 
 
-def _is_sentence(before: str, after: str) -> bool:
-    words = len(re.findall(r"\b[a-z]{2,}\b(?! \d{4})", before))
-    return bool(
-        (words > 2 and SENTENCE.search(before)) or (words > 2 and re.match(r"( [a-z]+)*\.( |$)", after)) or words > 9
-    )
+def _labelled_by(mention: Mention) -> tuple[str, str]:
+    """A known label in a cell nearby counts for more than unknown words in a nearer one."""
+    before, left, above = mention.before, mention.left, mention.above
+    if WORD.search(before):
+        # "Münster," above "den 5. März", or a sentence that goes on.
+        goes_on = before[0].islower() and len(before.split()) < LABEL_WORDS
+        return "before", f"{left or above} {before}" if goes_on else before
+    if not left and len(above.split()) > 4 and GOES_ON.search(above):
+        return "before", above
+    left, above = ("" if NO_LABEL.match(fold(cell)) else cell for cell in (left, above))
+    if left.endswith(":") or _is_label(left):
+        return "left", left
+    if _is_label(above):
+        return "above", above
+    if WORD.search(left) and not DIGIT.search(left):
+        return "left", left
+    return ("above", above) if WORD.search(above) and not DIGIT.search(above) else ("", "")
 
 
-def _unstated(sheet: Sheet, row: int, before: str, after: str, dates_in_line: int) -> Claim:
-    """What its place on the page says about a date."""
-    line, rest = sheet.lines[row], after.split(GAP)[0].strip(" .,|")
-    cell = before.rstrip().split(GAP)[-1]
-    if _is_of_other(before) or SENTENCE.search(rest) or PERSON.search(cell):
-        return Claim.NONE
-    if TIME.search(after[:14]) or TIME.search(before[-14:]):
-        return Claim.NONE if "fax" in line.folded else Claim.WITH_TIME
-    is_row = AMOUNT.search(after) or (dates_in_line > 2 and ":" not in line.text)
-    if is_row or len(rest.split()) > 5 or re.search(r" [a-z]{4,}\.$", line.text):
-        return Claim.NONE
-    if not cell and SIGNER.fullmatch(line.text[-len(rest) :] if rest else "") and row >= max(len(sheet.lines) - 3, 4):
-        return Claim.PRINTED
-    above = sheet.lines[row - 1]
-    if row > 1 and not before and above.block == line.block and _labels_other(above):
-        return Claim.NONE
-    # A word right above it may be a label that is not known.
-    is_value = row > 1 and above.block == line.block and re.fullmatch(r"[^\d\s]+|\D+:", above.text)
-    alone = not rest and not before.split(GAP)[-1].strip(" |") and dates_in_line == 1
-    return Claim.ALONE if alone and not is_value and not (cell and len(cell.split()) < 3) else Claim.POSSIBLE
+def _is_label(cell: str) -> bool:
+    label = _label(cell)
+    return not DIGIT.search(label[-4:]) and bool(LABEL.search(label) or sorts_of(label) & (OWN | OTHER))
 
 
-def _labels_other(line: Line) -> bool:
-    """Whether a few words name some other date. "Vorab per Fax" says how the letter is sent."""
-    is_short = len(line.text.split()) < 4 and re.fullmatch(r"\D{3,30}", line.text)
-    is_remark = KIND.search(line.folded) or re.search(r"\b(per|by|to|ihre?|your) ", line.folded)
-    return bool(is_short and not is_remark and OTHERS.search(line.folded))
+def _label(words: str) -> str:
+    return " ".join(NUMBER_AND_DATE.sub(r"\1", ASIDE.sub("", fold(words))).split()[-LABEL_WORDS:])
 
 
-def _weekday_length(lead: str) -> int:
-    weekday = WEEKDAY.search(lead[-30:].lower())
-    return len(weekday[0]) if weekday else 0
+def _runs(sheet: Sheet, mentions: list[Mention]) -> Iterator[tuple[list[str], list[Mention]]]:
+    """Text that was read column by column, or without its gaps, has a run of labels and then as many bare dates."""
+    bare = [each for each in mentions if not WORD.search(each.before) and GAP not in sheet.lines[each.row].text]
+    dated = {mention.row for mention in mentions}
+    near = {row for mention in bare for row in range(max(mention.row - REACH, 0), mention.row)} if bare[1:] else set()
+    found = [(row, label) for row in near - dated for label in _labels_in(sheet.lines[row])]
+    both = sorted([*found, *((mention.row, mention) for mention in bare)], key=lambda each: each[0])
+    labels: list[str] = []
+    for _, run in groupby((each for _, each in both), type):
+        items = list(run)
+        values = [item for item in items if isinstance(item, Mention)]
+        if len(labels) == len(values) > 1:
+            yield labels, values
+        labels = [item for item in items if isinstance(item, str)]
 
 
-def _dates_heading(before: str, heading: Heading, line: Line) -> bool:
-    """Whether the date is that of the kind itself, and not of something that the heading refers to."""
-    # The document's number may stand apart from the heading: "Rechnungsnummer 17 vom ...".
-    number = re.match(r"(\w+?)s?-?(nummer|nr)\b", line.folded)
-    if number and (number[1] in heading.kind or (number[1] == "rechnung" and not FOLLOW_UP.search(heading.kind))):
-        return bool(HEADING_DATE.fullmatch(before[-40:]))
-    lead, kind, between = before.partition(heading.kind)
-    if kind and MINUTES.search(kind) and re.search(r"\b(am|on):? $", between):
-        return True
-    if not kind or (line is not heading.line and not re.match("vom |dated ", line.folded)):
-        return False
-    other_kind = FOLLOW_UP.search(kind) and re.search("rechnung|invoice|bescheid|vertrag", between)
-    refers = REFERS.search(lead) or (REFERS.search(between) and not re.search(r"\d{4}\b.{0,25}$", between))
-    return bool(HEADING_DATE.fullmatch(between)) and not refers and not other_kind and "zeit" not in between
-
-
-def _runs_on(above: Line) -> bool:
-    """Whether the line is a sentence that goes on in the next."""
-    words = above.text.split()
-    is_small = sum(word.islower() for word in words) > 3
-    is_prose = len(words) > 4 and (SENTENCE.search(above.folded) or len(above.text) > 60 or is_small)
-    goes_on = PREPOSITION.search(above.folded) or above.text.endswith(":")
-    return bool(is_prose and goes_on and len(LABEL.findall(above.folded)) < 2 and not LABEL.match(above.folded))
+def _labels_in(line: Line) -> list[str]:
+    is_prose = line.text.endswith(".") or SENTENCE.search(line.folded)
+    return [] if is_prose or DIGIT.search(line.text) else LABEL.findall(line.folded)

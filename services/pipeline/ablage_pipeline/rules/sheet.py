@@ -20,6 +20,7 @@ COVER_CHARACTERS = 80
 
 # Between the cells of a row there are exactly two spaces.
 GAP = "  "
+CELL = re.compile(r"\S+(?: \S+)*")
 WIDE_SPACE = re.compile(r"\s*(?:\t|\s\s| \| )\s*")
 SPACED_OUT = re.compile(r"(?<!\S)(?:[A-ZÄÖÜ] )(?:[A-Za-zÄÖÜäöü] ){3,}[A-Za-zÄÖÜäöü](?!\S)")
 SALUTATION = re.compile(
@@ -61,6 +62,8 @@ class Line:
     # Lines with no empty line between them have the same number.
     block: int
     first_page: bool
+    # The column at which each cell began, before the gaps were closed.
+    starts: tuple[int, ...] = ()
 
     @property
     def cells(self) -> list[str]:
@@ -78,11 +81,13 @@ class Sheet:
         start = found.start() if (found := re.search(r"\S", text)) else 0
         opening = text[start : start + PADDING * OPENING_CHARACTERS]
         rows: list[str] = []
+        starts: dict[str, tuple[int, ...]] = {}
         read = size = first_rows = 0
         for row in opening.splitlines(keepends=True):
             if size > OPENING_CHARACTERS or len(rows) >= MAX_ROWS:
                 break
             rows.append(_clean(row))
+            starts.setdefault(rows[-1], tuple(cell.start() for cell in CELL.finditer(row)) if GAP in row else ())
             read, size = read + len(row), size + len(rows[-1])
             if row.endswith("\f") and size > COVER_CHARACTERS:
                 first_rows = first_rows or len(rows)
@@ -91,7 +96,8 @@ class Sheet:
         first_rows = first_rows or len(rows)
         first = _blocks(rows[:first_rows])
         blocks = first + _blocks([*rows[first_rows:], "", *map(_clean, ending)])
-        return cls([Line(row, fold(row), n, n < len(first)) for n, block in enumerate(blocks) for row in block])
+        numbered = ((n, row) for n, block in enumerate(blocks) for row in block)
+        return cls([Line(row, fold(row), n, n < len(first), starts.get(row, ())) for n, row in numbered])
 
     @cached_property
     def text(self) -> str:

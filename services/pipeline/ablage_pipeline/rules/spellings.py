@@ -27,7 +27,7 @@ MONTHS = {name: number for number, names in enumerate(MONTH_NAMES, 1) for name i
 # What OCR makes of 0 and 1.
 SLIPS = str.maketrans("OoIl|", "00111")
 _N = "[0-9OoIl|]"
-_YEAR = rf"(?P<year>(?:[1Il]9|2[0Oo]){_N}{{2}}|\d\d)"
+_YEAR = rf"(?P<year>(?:[1Il]9|2[0Oo]){_N}{{2}}|[\dO]\d)"
 _MONTH = r"(?P<month>[^\W\d_]{3,12})"
 _ORDINAL = r"""(?i:st|nd|rd|th|er|["”'°*]{1,2})?"""
 _START = r"(?<![\w/])(?<!\d[.,])"
@@ -47,7 +47,9 @@ DAY_FIRST = re.compile(
     rf"{_START}(?P<day>{_N}{{1,2}}){_ORDINAL} ?[.,/-]? {{0,2}}(?:(?i:day of|of|de) )?{_MONTH}"
     rf"\.? ?[,/-]? {{0,2}}(?:de |['’])?{_YEAR}{_END}"
 )
-MONTH_FIRST = re.compile(rf"\b{_MONTH}[./-]? {{0,2}}(?P<day>{_N}{{1,2}}){_ORDINAL} ?[,./ -] {{0,2}}['’]?{_YEAR}{_END}")
+MONTH_FIRST = re.compile(
+    rf"\b{_MONTH}(?![^\W\d])[./-]? {{0,2}}(?P<day>{_N}{{1,2}}){_ORDINAL} ?[,./ -] {{0,2}}['’]?{_YEAR}{_END}"
+)
 SHORT_YEAR = re.compile(r"[a-zA-Z][/-]\d|['’]\d")
 NUMBERED = re.compile(r"(?i)(\b(version|firmware|release|abschnitt|kapitel|section|ziffer|artikel)|§):? *$")
 TWO_DIGITS = re.compile(r"\d\d")
@@ -93,6 +95,7 @@ class Order:
         self._day_first: dict[str, set[bool]] = {}
         for mark in {each.mark for each in found if len(each.readings) > 1}:
             proven = {bool(e.day_first) for e in found if e.mark == mark and not (e.day_first and e.month_first)}
+            proven = proven or _repeated_order(mark, found)
             self._day_first[mark] = _stated_order(text) or proven or _customary_order(mark, text, language)
 
     def settle(self, spelling: Spelling) -> set[datetime.date]:
@@ -101,6 +104,13 @@ class Order:
         if spelling.day_first and spelling.month_first and len(order) == 1:
             return {spelling.day_first if True in order else spelling.month_first}
         return spelling.readings
+
+
+def _repeated_order(mark: str, found: list[Spelling]) -> set[bool]:
+    """03/04/2024 may be written again as 4 March."""
+    sure = {min(each.readings) for each in found if len(each.readings) == 1}
+    unsure = (each for each in found if each.mark == mark and len(each.readings) > 1)
+    return {day == each.day_first for each in unsure for day in each.readings & sure}
 
 
 def _stated_order(text: str) -> set[bool]:

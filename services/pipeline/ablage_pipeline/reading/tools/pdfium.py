@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from string import digits
 from typing import Any
 
 import pypdfium2.raw as raw
@@ -24,7 +25,6 @@ LETTER_SEGMENTS = 40
 # The step in brightness between neighbouring pixels at the edge of a stroke. Photos and paper grain have smaller ones.
 EDGE = [0] * 40 + [255] * 216
 MAX_LAYOUT_CHARACTERS = 20_000
-NUMBER = re.compile(r"\d+")
 
 
 class Locked(Exception):
@@ -67,21 +67,24 @@ def has_broken_picture(page: PdfPage) -> bool:
 
 
 def layout(page: PdfPage, text: str) -> str:
-    """Empty if the page is turned, or lacks a number of pdftotext's `text`, which has form fields and stamps too."""
+    """Empty if the page is turned, or lacks digits of pdftotext's `text`, which has form fields and stamps too."""
     if len(text) > MAX_LAYOUT_CHARACTERS:
         return ""
     characters = page.get_textpage()
     own = characters.get_text_range()
-    if len(own) != characters.count_chars() or not set(NUMBER.findall(text)) <= set(NUMBER.findall(own)):
+    if len(own) != characters.count_chars() or not all(text.count(digit) <= own.count(digit) for digit in digits):
         return ""
-    words, first, last = [], raw.FS_RECTF(), raw.FS_RECTF()
+    words, turned, first, last = [], [], raw.FS_RECTF(), raw.FS_RECTF()
     for word in re.finditer(r"[^\s\ufffe]+", own):
         raw.FPDFText_GetLooseCharBox(characters.raw, word.start(), first)
         raw.FPDFText_GetLooseCharBox(characters.raw, word.end() - 1, last)
         height = first.top - first.bottom
         if first.left <= last.left and abs(first.top - last.top) < height / 2:
             words.append(Placed(word[0], first.left, last.right, height / 2 - first.top, height))
-    return laid_out(words) if sum(len(word.text) + 1 for word in words) > 0.7 * len(own) else ""
+        else:
+            turned.append(word[0])
+    # What runs along the margin comes last.
+    return f"{laid_out(words)}\n\n{' '.join(turned)}".rstrip() if len(turned) < len(words) / 4 else ""
 
 
 def render(page: PdfPage, scale: float, grey: bool = True, **options: Any) -> Image.Image:
