@@ -56,6 +56,7 @@ REFUSED = {
     "program": (b"MZ\x90\0\x03\0\0\0" + bytes(200), "not one that"),
     "utf-16 without its mark": (NOTE.encode("utf-16-le"), "byte order mark"),
     "zeros": (bytes(4096), "not one that"),
+    "text with a zero byte": (b"Hallo\0Welt", "control characters"),
     **{f"noise {size}": (random.Random(size).randbytes(size), "not one that") for size in (64, 256, 4096, 200_000)},
 }
 

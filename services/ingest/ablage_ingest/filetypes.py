@@ -64,7 +64,7 @@ def tell(file: IO[bytes]) -> str:
         return "text/plain"
     if re.match(UNMARKED_UTF_16, head):
         raise Unsupported("This is a text in UTF-16 without a byte order mark. Save it as UTF-8 and send that.")
-    raise _unsupported("The type of this file is not one that the archive reads")
+    raise _unsupported("The type of this file is not one that the archive reads, or it is text with control characters")
 
 
 def _office_type(file: IO[bytes]) -> str:
