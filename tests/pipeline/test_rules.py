@@ -34,6 +34,21 @@ def described(text, filename="scan_0042.pdf", known=()):
         ("Sehr geehrte Damen und Herren,\nhiermit kündige ich zum Monatsende.", "Kündigung"),
         ("17\nLinsensuppe mit Speck\n250 g Linsen", "Linsensuppe mit Speck"),
         ("Weber GmbH\nGroßes Sommerfest\nMit Musik", "Großes Sommerfest"),
+        ("Weber Ltd\n\nTAX INVOICE\n\nPlease pay the total", "Tax Invoice from Weber Ltd"),
+        ("Handelsrechnung (380) Nr. 47 vom 05.03.2018\n\nBetreff:  Hinweise", "Handelsrechnung (380) Nr. 47"),
+        (f"{READER}Vertrag Nr. 5512\nBetreff: Umzug nach Ulm\n{BODY}", "Umzug nach Ulm"),
+        (f"{READER}\nKaufvertrag vom 08.11.2014\n\nIhr Ecksofa Malmö\n{BODY}", "Ihr Ecksofa Malmö"),
+        (f"{READER}\nAntrag vom\n21.08.2017\n\nErlaubnis für ein Gerüst\nSie gilt.", "Erlaubnis für ein Gerüst"),
+        ("Hill School\n2 Mill Lane, York YO1 7HH\nSports Day Arrangements\nBring a hat.", "Sports Day Arrangements"),
+        (f"{READER}\nHilfe zur Pflege für Emma Dörr, geb. 30.07.1939\n{BODY}", "Hilfe zur Pflege für Emma Dörr"),
+        (
+            "Walter Brandt\n\nCedar Rapids, Iowa\n\nDear Ann,\nI am well.\nLove\nWalter Brandt",
+            "Letter from Walter Brandt",
+        ),
+        (
+            "Backstube Korn\nRing 1\n88131 Lindau\nRoggenbrot\nSumme 3,20\nMwSt 0,21\n08:15",
+            "Kassenbon von Backstube Korn",
+        ),
         ("", ""),
     ],
 )
@@ -91,10 +106,37 @@ def test_the_language_is_named_or_left_empty(language, text):
         (f"{READER}\n{BODY}Ihre Nordlicht Versicherung AG", [], "Nordlicht Versicherung AG"),
         (f"{READER}\n{BODY}Ihr Team von Funkel", ["Funkel"], "Funkel"),
         (f"{READER}\n{BODY}Bankverbindung: Sparkasse Lindau", ["Sparkasse Lindau", "Anna Adler"], ""),
+        (f"Autohaus Vierling\nKundenbetreuung · Ring 1 · 88131 Lindau\n{READER}{BODY}", [], "Autohaus Vierling"),
+        (f"Schöner Wohnen\nFarben Kranz · Ring 1 · 88131 Lindau\n{READER}{BODY}", [], "Farben Kranz"),
+        ("Sunward Holidays\nRefund Credit Note\nValue £186.00", [], "Sunward Holidays"),
+        ("Brightmoor Appliances\nTwo-Year Limited Warranty", [], "Brightmoor Appliances"),
+        ("Planwerk Dressel\nHausmitteilung\nAn: alle\nVon: Geschäftsleitung", [], "Planwerk Dressel"),
+        ("From: Mortlake Books [orders@example.org]\nSubject: Returns", [], "Mortlake Books"),
+        ("From: orders@example.org\nSubject: Returns", [], "orders@example.org"),
     ],
 )
 def test_the_correspondent_is_the_sender_as_the_archive_spells_it(text, known, name):
     assert described(text, known=known).correspondent == name
+
+
+INVOICE = "Rechnung 17\n" + "Schraube  0,10\n" * 12
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        (f"Metallbau Gisler GmbH\nSeeweg 4\n88131 Lindau\n\n{INVOICE}", ""),
+        (f"Metallbau Gisler GmbH\nz. Hd. Frau Adler\nSeeweg 4, 88131 Lindau\n\n{INVOICE}", ""),
+        (f"Anna Adler\nSeeweg 4\n88131 Lindau\n\n{INVOICE}", ""),
+        (f"Energie für Generationen\n\n{READER}\n{BODY}", ""),
+        (f"Kundenbetreuung · Ring 1 · 88131 Lindau\n{READER}\n{BODY}", ""),
+        (f"{READER}\n{INVOICE}Hafenbank AG · Ring 1 · 88131 Lindau", ""),
+        (f"{READER}\n{INVOICE}Eisen Roth KG · Sitz Lindau · HRA 17", "Eisen Roth KG"),
+        (f"Gisler GmbH\nSeeweg 4, 88131 Lindau\n\n{INVOICE}Eisen Roth KG\nRing 1", "Eisen Roth KG"),
+    ],
+)
+def test_under_a_logo_without_text_only_the_foot_names_the_sender(text, name):
+    assert described(text).correspondent == name
 
 
 @pytest.mark.parametrize("filler", ["01.02.2024 ", "a", "Datum:\n\n", "\f", "Zeile 01.02.2024\n"])

@@ -20,6 +20,15 @@ KIND = re.compile(
     r"|remittance advice|report|minutes|memo|memorandum|summary|schedule|renewal|invitation|ticket|prescription"
     r"|assessment|transcript|lease|curriculum vitae|facture|factura|fattura|factuur|faktura|fatura)\b"
 )
+# Lesser kinds. They make a title, but say nothing about a document's dates.
+LESSER_KIND = re.compile(
+    r"(?:ordnung|fugung|warnung|meldung|willigung|erlaubnis|liste|zettel|ausweis|vermerk|notiz|auftrag|brief|karte"
+    r"|merkblatt|ergebnis|befehl|anzeige|polizze|offerte|ruckruf|bedingungen|testament|programm|zusage|hinweise?"
+    r"|gutschein|zertifikat|avis|reklamation|beschwerde)\b"
+    r"|\b(?:form|record|permit|permission|summons|instructions|itinerary|application|review|results|warranty|recall"
+    r"|order|slip|letter|decision|notes?|programme|policy|(?<!health )plan|update|proposal|acknowledge?ment|tickets"
+    r"|offer|terms|list|request|referral|agenda|newsletter|voucher|folio|licen[cs]e|guide|manual|demand|verification)\b"
+)
 # What follows a kind's name where it only labels a field: "Invoice date", "Bill to", "Rechnung Nr.:".
 FIELD = re.compile(
     r"\.?[ -]?(gultig bis|valid|date|datum|reference|to|an|address|period|total|amount|from|details|holder|start|ends?"
@@ -38,6 +47,10 @@ class Heading:
     kind: str
 
 
+def kind_in(folded: str) -> re.Match[str] | None:
+    return KIND.search(folded) or LESSER_KIND.search(folded)
+
+
 def heading_of(sheet: Sheet) -> Heading | None:
     """The line of the head that most plainly says what kind of document this is."""
     found: list[tuple[int, Heading]] = []
@@ -52,11 +65,11 @@ def heading_of(sheet: Sheet) -> Heading | None:
             before, after = folded[: kind.start()], folded[kind.end() :]
             if FIELD.match(after) or NUMBER_FIELD.match(after) or re.search(r"@|www\.|\b(gmbh|ltd|inc)\b", after):
                 continue
-            found.append((_doubt(cell, before, after), Heading(line, cell, kind[0])))
+            found.append((doubt(cell, before, after), Heading(line, cell, kind[0])))
     return min(found, key=lambda each: each[0])[1] if found else None
 
 
-def _doubt(cell: str, before: str, after: str) -> int:
+def doubt(cell: str, before: str, after: str) -> int:
     """How much speaks against a heading, given the folded words before and after its kind."""
     is_field = ":" in before or after.startswith(":") or bool(re.search(r":.*\d", after))
     refers = bool(re.search(r"\b(zur?|mit|per|laut|gemass|aus|ursprungliche|original)\b", before))

@@ -14,12 +14,15 @@ COMMON_WORDS = {
         wurde haben hat sich dass bis vom bitte sehr geehrte geehrter damen herren herr frau freundlichen grüßen vielen
         dank danke hallo datum rechnung betrag summe gesamt mwst ust netto brutto menge preis nummer seite straße konto
         zahlung beleg rückgeld gegeben steuer kunde kundennummer vertrag betreff anbei hiermit guten tag diese dieser
-        es so was war noch nur durch kein keine lohnsteuer kontoauszug quittung mahnung kündigung fällig uhr""",
+        es so was war noch nur durch kein keine lohnsteuer kontoauszug quittung mahnung kündigung fällig uhr
+        lieferschein lieferung bestellung auftrag artikel einheit ware erhalten geboren geb ort unterschrift
+        anmeldung""",
     "en": """the and of to in is for on with that this are be by from at as it or an we you your our have has will
         was not please dear sincerely regards thank thanks if any all which been would can my their they he she his
         her but there should may no so do am me invoice date total amount due payment number account tax receipt
         price quantity qty description balance page street cash change item order statement customer subtotal paid
-        bill period charges pay letter name address hello agreement notice""",
+        bill period charges pay letter name address hello agreement notice report result results owner month one issued
+        received birth""",
     "fr": """le la les de des du un une et est en que qui pour dans sur par au aux avec ce cette ces nous vous votre
         vos notre pas ne je il elle sont être été ou plus à veuillez madame monsieur merci facture montant date total
         paiement tva ttc ht prix quantité numéro rue salutations client échéance désignation""",

@@ -3,15 +3,19 @@
 import re
 from pathlib import PurePosixPath
 
-from ablage_pipeline.rules.correspondent import LEGAL_FORM
-from ablage_pipeline.rules.kinds import KIND, Heading, heading_of
+from ablage_pipeline.rules.correspondent import INSTITUTION, LEGAL_FORM, RECIPIENT, UNIT, is_till
+from ablage_pipeline.rules.kinds import KIND, doubt, kind_in
 from ablage_pipeline.rules.labels import LABEL
-from ablage_pipeline.rules.sheet import POSTCODE, SENTENCE, STREET, Line, Sheet, is_address
+from ablage_pipeline.rules.sheet import CLOSING, POSTCODE, SENTENCE, STREET, Line, Sheet, is_address
 from ablage_pipeline.rules.words import fold, shorten, words
 
 MAX_CHARACTERS = 100
-# How far above the salutation a subject line is looked for.
-REACH = 12
+MAX_WORDS = 14
+MAX_HEAD_LINES = 60
+KIND_POINTS = 6
+LEAST_POINTS = 2
+# What it takes to replace a name that a person may have given to the file.
+SURE_POINTS = 3
 
 SUBJECT = re.compile(
     r"(?i)(?:betreff|betrifft|betr\.?|subject|re|regarding|objet|oggetto|asunto|betreft)(?: ?:|(?<=betreff) ) *(\S.*)"
@@ -19,20 +23,42 @@ SUBJECT = re.compile(
 REPLY = re.compile(r"(?i)^((re|aw|wg|fwd?): *)+")
 # Lines of a letter's head that are not its subject.
 NOT_SUBJECT = re.compile(
-    r"@|www\.|https?:|^(tel\b|telefon:? [\d(+]|fax\b|mobil\b|phone|e-?mail|seite \d|page \d|per |via |by \w+( \w+)?$"
-    r"|date of |einschreiben|herrn?\b|frau\b|mrs?\b|ms\b|private\W+(and )?conf|personlich\b|vertraulich|confidential"
+    r"@|www\.|https?:|^(tel\b|telefon(:? [\d(+]|$)|fax\b|mobil\b|phone|e-?mail|seite \d|page \d|per |via "
+    r"|by \w+( \w+)?$|date of |an (die|den|das|alle|unsere) |einschreiben|herrn?\b|frau\b|mrs?\b|ms\b"
+    r"|private\W+(and )?conf|personlich\b|vertraulich|confidential"
     r"|deutschland$|germany$|united \w+$|usa$|ansprechpartner|(ihr|unser|your|our)e? (zeichen|ref|ansprech))"
-    r"|, (den )?\d\d?\. ?\w+\.? ?\d+$"
-    r"|^[\w ./-]{0,20}(nummer|nr|number|no|zeichen|ref|reference|id)\b\.?:?( +\S*\d.*)?$"
+    r"|^[^(]*\)|, (den )?\d\d?\. ?\w+\.? ?\d+$"
+    r"|^[\w ./-]{0,20}(nummer|nr|number|no|zeichen|ref|reference|\bid)\b\.?:?( +\S*\d.*)?$"
 )
 FIELD = re.compile(r"[^:]{1,28}:(( +\S+){0,3}$|.*\d\.\d)")
+# "Invoice date", "Bill to", "Ihr Antrag vom".
+FIELD_NAME = re.compile(
+    r"\b(nr|no|number|to|vom|am|from|by|on|of|ab|since|date|datum)\W*$|:$|^re:"
+    r"|^\w+ (date|total|period|address|starts?|ends?|begins|number \S+$)\b"
+)
+# What follows the name of another paper: "Antrag 16.02.2026", "Vertrag seit 2017".
+QUOTED = re.compile(
+    r":? ((vom |v\. |dated )?\d\d?\.\d\d?\.\d|(seit|gultig|erhalten|eingegangen|erteilt|received|issued|produced)\b)"
+    r"|.*\d, "
+)
+# E-invoices may print the code of their kind: "Handelsrechnung (380) Nr. 17".
+OWN_NUMBER = re.compile(r"( \(\w+\))? (nr\W+|no\W+|# ?)[a-z-]*\d")
+# "Cedar Rapids, Iowa".
+NAMES = re.compile(r"([A-ZÄÖÜ\d]\S* )*[A-ZÄÖÜ\d]\S*,( [A-ZÄÖÜ\d]\S*)+")
+PROSE = re.compile(r"(?=.{60})(\S+ ){8}")
+AMOUNT = re.compile(r"\d[.,]\d\d(?![.\d])")
+NO_LINE = Line("", "", -1, first_page=True)
+VALUE = re.compile(r"\S*\d\S*|\d\d? \w+ \d+")
+BIRTH = re.compile(r"(?i),? (geb\b|d\.o\.b|dob\b|born \d).*")
 CALENDAR = re.compile(
-    r"\d\S* \w+,? \d{4}|\w+ \d\S* \d{4}|\w+(day|tag),|^(\w+, )?im \w+ \d{4}$|^[\w ]{1,25},(?= \w+ \d| \d)"
+    r"\w+day \d\S* \w+ \d{4}|\d\S* \w+,? \d{4}|\w+ \d\S* \d{4}|\w+(day|tag),"
+    r"|^(\w+, )?im \w+ \d{4}$|^[\w ]{1,25},(?= \w+ \d| \d)"
 )
 WORD = re.compile(r"[^\W\d_]{4,}")
-NUMBER = re.compile(r"[ :.#]*([A-Z]{0,5}[-/ ]?\d[\w/-]{2,24})(?![.,]\d)(?:\s|$)")
+NUMBER = re.compile(r"[ :.#]*([A-Z]{0,5}[-/ ]?\d[\w/-]{2,24}(?: \d{3,4}\b)*)(?![.,]\d)(?:\s|$)")
 TRAILING_DATE = re.compile(
     r" (vom|dated|issued (at|on)|Datum:?|Date:?) .*\d.*|(?<=\d) \d\d\.\d\d\.\d{4}\b(?! ?(-|–|bis)).*"
+    r"|(?<=\w) [A-ZÄÖÜ][a-zäöüß]+, (am |den )?\d\d?\.\d\d?\.\d+$"
 )
 SLASHED_DATE = re.compile(r"\d\d?/\d\d?/\d+|\d{4}-\d\d-\d\d")
 # What scanners, cameras and downloads call their files.
@@ -52,21 +78,25 @@ DEEDS = {
     "Bewerbung": re.compile(r"\b(bewerbe (ich )?mich)"),
 }
 LETTER = {"de": "Schreiben", "en": "Letter"}
+RECEIPT = {"de": "Kassenbon", "en": "Receipt"}
 FROM = {"de": "von", "en": "from"}
 
 
 def title_of(sheet: Sheet, filename: str, language: str, correspondent: str) -> str:
     """Empty where the file's name says more than the text does."""
-    title = _stated_subject(sheet) or _subject_line(sheet, correspondent)
-    heading = heading_of(sheet)
-    if heading and (not title or words(title) == words(heading.text)):
-        title = _numbered(heading, sheet)
+    is_telling = _is_telling(filename)
+    title = _stated_subject(sheet) or _headline(sheet, correspondent, SURE_POINTS if is_telling else LEAST_POINTS)
+    if correspondent and language in RECEIPT and not kind_in(fold(title)) and is_till(sheet):
+        title = RECEIPT[language]
     title = title or next((kind for kind, deed in DEEDS.items() if deed.search(sheet.text)), "")
-    if not title and not _is_telling(filename):
-        is_letter = sheet.salutation is not None and correspondent and language in LETTER
+    if not title and not is_telling:
+        is_letter = sheet.salutation is not None and not sheet.mail_headers and correspondent and language in LETTER
         title = LETTER[language] if is_letter else _first_words(sheet, correspondent)
-    title = _recased(title.strip(" -*_=:,;|"))
-    if len(title.split()) == 1 and not sheet.mail_headers and correspondent not in ("", title) and language in FROM:
+    title = _recased(BIRTH.sub("", title).strip(" -*_=:,;|"))
+    # Every firm's "Tax Invoice" is called so.
+    parts = fold(title).split()
+    is_bare = len(parts) == 1 or (len(parts) in (2, 3) and kind_in(parts[-1]))
+    if is_bare and not sheet.mail_headers and correspondent not in title and language in FROM:
         title = f"{title} {FROM[language]} {correspondent}"
     return shorten(title, MAX_CHARACTERS)
 
@@ -75,76 +105,112 @@ def _stated_subject(sheet: Sheet) -> str:
     # British letters put the subject below the salutation.
     lines = sheet.head[:40] if sheet.salutation is None else sheet.lines[: sheet.salutation + 2]
     for line in lines:
+        # On a form, below a heading with a number, it is one field among others.
+        if sheet.salutation is None and (kind := KIND.match(line.folded)) and OWN_NUMBER.match(line.folded, kind.end()):
+            break
         # Doctors name their patient there.
         if (
             (stated := SUBJECT.match(line.text))
-            and not re.search(r"\bgeb\b", line.folded)
+            and not BIRTH.search(line.text)
             and WORD.search(subject := REPLY.sub("", stated[1]))
+            and not subject.endswith(":")
         ):
             return subject if line in sheet.mail_headers else subject.split("  ")[0]
     return ""
 
 
-def _subject_line(sheet: Sheet, correspondent: str) -> str:
-    """The line that stands between the address and the salutation, or by itself just below the salutation."""
-    if sheet.salutation is None:
-        return ""
-    candidates: list[Line] = []
-    for line in reversed(sheet.head[-REACH:]):
-        if POSTCODE.search(line.text) and not KIND.search(line.folded) and len(line.text.split()) <= 6:
-            break
-        if _may_be_subject(line, is_nearest=line is sheet.head[-1]) and words(line.cells[0]) != words(correspondent):
-            candidates.insert(0, line)
-    named = [line for line in candidates if KIND.search(line.folded)]
-    # "Gutachten vom ..." in a block of its own, with another line below, is a reference.
-    if named and not (named[-1] is not candidates[-1] and re.search(r"\b(vom|dated|seit) \d", named[-1].folded)):
-        # Above a subject stand references to other papers, and below it those to this one.
-        near = [line for line in named if line.block == named[-1].block]
-        return min(near, key=lambda line: bool(re.search(r"\b(vom|dated|datum|am)\b", line.folded))).cells[0]
-    # British letters put it below.
-    below = [line.text for line in sheet.lines[sheet.salutation + 1 : sheet.salutation + 3]]
-    if len(below) == 2 and below[0][0].isupper() and below[1][0].isupper() and below[0][-1] not in ".,!?:":
-        line = sheet.lines[sheet.salutation + 1]
-        if len(line.text) < 60 and _may_be_subject(line) and not SENTENCE.search(line.folded):
-            return line.text
-    if not candidates:
-        return ""
-    row = sheet.lines.index(line := candidates[-1])
-    distance = sheet.lines[sheet.salutation - 1].block - line.block
-    above = sheet.lines[row - 1]
-    # Under a label stands its value, and under a street a town.
-    is_value = above.text.endswith(":") or (STREET.search(above.folded) and not POSTCODE.search(above.text))
-    if not row or is_value or distance > (1 if len(line.text.split()) > 2 else 0):
-        return ""
-    # Of a subject in two lines, the first says more.
-    block = [other for other in sheet.head if other.block == line.block]
-    return (block[0] if block == candidates[-2:] and block[0] is not sheet.lines[0] else line).cells[0]
+def _headline(sheet: Sheet, correspondent: str, least: int) -> str:
+    """The subject line or the heading: the first of the cells with the most points for their words and their place."""
+    best, prose = "", 0
+    lines = sheet.head if sheet.salutation is None else sheet.lines[: sheet.salutation + 2]
+    for row, line in enumerate(lines[:MAX_HEAD_LINES]):
+        # Without a salutation, the head ends where the running text begins.
+        prose += sheet.salutation is None and bool(PROSE.match(line.text)) and not is_address(line.text)
+        standing = _standing(sheet, row, correspondent) - 3 * min(prose, 2)
+        # Most lines cannot win, whatever they say.
+        for cell in filter(_may_be_subject, line.cells if standing + KIND_POINTS + 1 >= least else ()):
+            points = standing + _wording(cell, _is_in_address(sheet, row))
+            if points >= least and words(cell) != words(correspondent):
+                best, least = cell, points + 1
+    return _numbered(best, sheet)
 
 
-def _may_be_subject(line: Line, *, is_nearest: bool = False) -> bool:
-    text = line.cells[0]
+def _may_be_subject(text: str) -> bool:
     folded = fold(text)
-    if KIND.match(folded) and not re.match(r"\w+:|\w+ (date|nr\W+[a-z]{3})|.*\b(nr|no|number|to|vom)\W*$", folded):
-        return True
-    if NOT_SUBJECT.search(folded) or FIELD.match(text) or LEGAL_FORM.search(text[-8:]) or text[0].islower():
+    if not WORD.search(folded) or text[0].islower() or FIELD_NAME.search(folded) or len(text.split()) > MAX_WORDS:
         return False
-    if re.match(r"(ihre?|your) \w+ (vom|of) \d", folded):
+    if kind_in(folded.split()[0]) and not POSTCODE.search(text):
         return True
-    # Right above the salutation, a word such as "Liefertermin" is a subject. Elsewhere it is a label.
-    is_label = len(text.split()) < 5 and (re.search(r": \d|datum|date|\b(geb|seit|bis)\b", folded) or not is_nearest)
-    remains = CALENDAR.sub("", LABEL.sub("", folded) if is_label else folded)
-    return bool(WORD.search(remains)) and not (is_address(text) and len(text.split()) <= 4)
+    is_place = is_address(text) and (len(text.split()) <= 4 or POSTCODE.search(text))
+    is_other = is_place or NOT_SUBJECT.search(folded) or LEGAL_FORM.search(text[-8:]) or CLOSING.match(folded)
+    return not is_other and bool(WORD.search(CALENDAR.sub("", folded)))
 
 
-def _numbered(heading: Heading, sheet: Sheet) -> str:
-    """The heading without its date, and with the document's number if it lacks one."""
-    title = TRAILING_DATE.sub("", heading.text)
+def _wording(text: str, is_in_address: bool) -> int:
+    """A kind of document speaks for a cell. A name, a field, a sentence or an amount speaks against it."""
+    folded, length = fold(text), len(text.split())
+    points = 0
+    if kind := kind_in(folded):
+        before, after = folded[: kind.start()], folded[kind.end() :]
+        points = KIND_POINTS - (kind.re is not KIND) - min(doubt(text, before, after), 4)
+        points += bool(" " not in before and OWN_NUMBER.match(after)) - 4 * bool(QUOTED.match(after))
+        points -= 2 * bool(re.match(r"(ihre?|your|unsere?|our) ", before) and re.match(r":? \S*\d", after))
+    elif is_in_address or NAMES.fullmatch(text):
+        points = -5
+    elif UNIT.search(folded) or (INSTITUTION.search(folded) and length < 5):
+        points = -3
+    elif length < 7 and (FIELD.match(text) or (LABEL.search(folded) and len(WORD.findall(text)) < 3)):
+        points = -5 if re.search(r": .*\d|datum|date\b", folded) else -3 if re.search(r"\d", text) else -(length < 3)
+    is_prose = length > 3 and re.search(r"\.$|[a-z]{4}\. [A-Z]|[a-z],$", text)
+    is_spoken = length > 3 and SENTENCE.search(folded)
+    return points - 6 * bool(is_prose) - 2 * bool(is_spoken) - 3 * bool(AMOUNT.search(text))
+
+
+def _standing(sheet: Sheet, row: int, correspondent: str) -> int:
+    """A subject stands next to the salutation, and a heading under the letterhead or the address."""
+    above, line, below = _around(sheet, row)
+    begins = above.block != line.block
+    points = begins - 4 * (len(line.cells) > 2) - (len(line.cells) == 2 and row > 1) - 3 * above.text.endswith(":")
+    # The head of a table's column, read from the top down.
+    is_short = row > 1 and len(line.text.split()) < 3 and not re.search(r"\d", line.text)
+    points -= 4 * bool(is_short and below.block == line.block and VALUE.fullmatch(below.text))
+    if sheet.salutation is None:
+        follows = above.cells[0] == correspondent != "" or is_address(above.text)
+        return points + (row < 12 and begins) + 2 * follows - row // 12
+    if row >= sheet.salutation:
+        # British letters put it below. The text goes on with a new sentence.
+        stands_alone = below.text[:1].isupper() and len(line.text) < 75 and line.text[-1] not in ".,!?:"
+        return points + (5 if row > sheet.salutation and stands_alone and not SENTENCE.search(line.folded) else -20)
+    distance = sheet.salutation - row - 1
+    return points + max(5 - distance * 2, 0) - 3 * (not row) - distance // 8
+
+
+def _is_in_address(sheet: Sheet, row: int) -> bool:
+    """A name has an address under it, and a street a town."""
+    above, line, below = _around(sheet, row)
+    length = len(line.cells[0].split())
+    is_name = below.block == line.block and (is_address(below.cells[0]) or RECIPIENT.match(below.folded))
+    is_town = above.block == line.block and STREET.search(above.folded) and not POSTCODE.search(above.text)
+    return bool((is_name and length < 6) or (is_town and length < 4) or above.folded in ("herrn", "herr", "frau"))
+
+
+def _around(sheet: Sheet, row: int) -> tuple[Line, Line, Line]:
+    lines = sheet.lines
+    return lines[row - 1] if row else NO_LINE, lines[row], lines[row + 1] if row + 1 < len(lines) else NO_LINE
+
+
+def _numbered(heading: str, sheet: Sheet) -> str:
+    """A kind of document without its date, and with its number if it lacks one."""
+    if not (named := KIND.search(fold(heading))):
+        return heading
+    kind = named[0]
+    title = TRAILING_DATE.sub("", heading)
     # OCR joins a letterhead and a heading that stand side by side.
-    if (form := LEGAL_FORM.search(title)) and heading.kind in fold(title[form.end() :]):
+    if (form := LEGAL_FORM.search(title)) and kind in fold(title[form.end() :]):
         title = title[form.end() :]
     if re.search(r"\d", title):
         return title
-    stem = "rechnung" if heading.kind.endswith("rechnung") else heading.kind
+    stem = "rechnung" if kind.endswith("rechnung") else kind
     label = re.compile(rf"(?i)\b{stem}s?[ -]{{0,2}}(?:(?:nummer|nr|number|no)\b|#)")
     for row, line in enumerate(sheet.lines):
         if found := label.search(line.text):
@@ -186,8 +252,8 @@ def _recased(title: str) -> str:
     def recase(word: re.Match[str]) -> str:
         if word[0].lower() in SMALL_WORDS and word.start():
             return word[0].lower()
-        return word[0].capitalize() if len(word[0]) > 3 or word[0] in ("TAX", "PAY") else word[0]
+        return word[0].capitalize() if len(word[0]) > 3 or word[0] in ("TAX", "PAY", "DAY", "DUE", "GAS") else word[0]
 
-    if not title.isupper() or not KIND.search(fold(title)):
+    if not title.isupper() or not kind_in(fold(title)):
         return title
     return re.sub(r"(?<![\w/-])[^\W\d]{2,}(?![\w/]|-\d)", recase, title)
