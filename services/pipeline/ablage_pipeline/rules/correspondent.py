@@ -75,15 +75,15 @@ ACCOUNT = re.compile(r"\b(iban|bic|blz|bankverbindung|konto|sort code|swift|amts
 
 def correspondent_of(sheet: Sheet, known: Sequence[str]) -> str:
     sender = next(_senders(sheet), "")[:MAX_NAME_CHARACTERS]
+    index = _index(frozenset(known))
     if sender:
         # A letterhead may give the name in full in one place and short in another.
-        return known_in(sender, known) or sender
-    return next((name for line in _own_lines(sheet) if (name := known_in(line, known))), "")
+        return _known_in(sender, index) or sender
+    return next((name for line in _own_lines(sheet) if (name := _known_in(line, index))), "")
 
 
-def known_in(text: str, known: Sequence[str]) -> str:
+def _known_in(text: str, index: dict[tuple[str, ...], str]) -> str:
     """The longest known name that a line holds."""
-    index = _index(frozenset(known))
     found = core(text)
     for length in range(min(len(found), MAX_NAME_WORDS), 0, -1):
         for start in range(len(found) - length + 1):
