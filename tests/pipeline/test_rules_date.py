@@ -30,6 +30,14 @@ def date_of(text):
         *("05.03.2024", "5.3.24", "05. 03. 2024", "2024-03-05", "2024/03/05", "05/03/2024", "05-03-2024"),
         *("5. März 2024", "5.März 24", "05. Mrz. 2024", "5. MAERZ 2024", "5. Ma\u0308rz\xa02024", "Di., 5. März 2024"),
         *("March 5, 2024", "Mar. 5th 2024", "5th of March, 2024", "05-Mar-24", "05MAR2024", "March 5 '24"),
+        *(
+            "05.03.'24",
+            "2024-Mar-05",
+            "Tue Mar 5 10:15:00 CET 2024",
+            "Mar 5/24",
+            "05.03.24/14:22",
+            "March the 5th, 2024",
+        ),
         *("O5.O3.2O24", "05,03.2024", "05.03 2024", "5. Marz 2024", "2024-03-05T10:15:00", "5.III.2024"),
     ],
 )
@@ -46,6 +54,11 @@ def test_a_date_is_read_however_it_is_spelt_or_misread(spelling):
         ("Portland, OR 97204", "2024-03-04"),
         ("Leeds LS1 2HL", "2024-04-03"),
         ("Portland, OR 97204\nLeeds LS1 2HL", ""),
+        ("Parramatta NSW 2150", "2024-04-03"),
+        ("Call (512) 555-0142", "2024-03-04"),
+        ("Toronto ON M5V 2T6, (416) 555-0142", ""),
+        ("Due: 03/11/2024", "2024-03-04"),
+        ("Due: 04/04/2024", ""),
         ("All dates are DD/MM/YYYY", "2024-04-03"),
     ],
 )
@@ -88,6 +101,8 @@ OWN_AMONG_OTHERS = {
     "town joined to the reader": f"Anna Adler Lindau, 05.03.2024\nSeeweg 4\n88131 Lindau\n\n{GERMAN}",
     "signer": f"{GERMAN}Max Meier, 05.03.2024",
     "doctor": "05.03.2024\n\nRechnung\nVerordnung: Dr. Weis, 01.02.2024\nMassage\nFango\nSumme",
+    "department": f"Weber Ltd\nCustomer Services\n5 March 2024\n\n{ENGLISH}",
+    "filled field": f"Your ref: AB    5 March 2024\n\n{ENGLISH}",
     "bare birth date": "Befund\n\n11.11.1958\n\nEntnahme: 05.03.2024",
     "previous statement": "Statement\nPrevious Statement Date 5 Feb 2024\nStatement Closing Date 5 Mar 2024",
     "number and date": "Rechnung\nBestelldatum 01.03.2024\nRe.-Nr./-Datum 7718 / 05.03.2024",
@@ -266,6 +281,7 @@ def test_a_plain_letter_has_its_own_date_and_never_another(language, dated):
         "Von: Ida\nGesendet: Dienstag, 5. März 2024 09:12\nAn: Jo\n\nHallo Jo,\nanbei.\n\nVon: Jo\nDatum: 01.03.2024",
         "Lieferdatum    Rechnungsdatum    Kunde\n01.03.2024     05.03.2024        4471",
         "Lieferdatum\tRechnungsdatum\tKunde\n01.03.2024\t05.03.2024\t4471",
+        "Invoice\n\nShip\tInvoice\tDue\nDate\tDate\tDate\n8 Mar 2024\t5 Mar 2024\t4 Apr 2024",
         "Date: 03/05/2024\nSigned on March 5, 2024",
     ],
 )

@@ -1,5 +1,6 @@
 """A page's words set in rows, as they are printed. Reading order parts a table's labels from their values."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -25,7 +26,8 @@ class Placed(NamedTuple):
 
 def laid_out(placed: Iterable[Placed]) -> str:
     """Each cell begins at the column of its place, and at least two spaces after the last."""
-    words = sorted((word for word in placed if word.height > 0), key=lambda word: word.middle)
+    words = [word for word in placed if word.height > 0 and math.isfinite(sum(word[1:]))]
+    words.sort(key=lambda word: word.middle)
     if not words:
         return ""
     height = sorted(word.height for word in words)[len(words) // 2]

@@ -13,8 +13,9 @@ from pathlib import Path
 from ablage_pipeline.rules.forms import form_of
 from ablage_pipeline.rules.kinds import heading_of
 from ablage_pipeline.rules.mentions import mentions_in
+from ablage_pipeline.rules.order import Order
 from ablage_pipeline.rules.sheet import Sheet
-from ablage_pipeline.rules.spellings import Order, spellings
+from ablage_pipeline.rules.spellings import spellings
 from ablage_pipeline.rules.traits import Dated, traits_of
 
 WEIGHTS_FILE = Path(__file__).with_name("date_weights.tsv")

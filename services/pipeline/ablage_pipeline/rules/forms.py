@@ -34,8 +34,10 @@ def form_of(sheet: Sheet, mention: Mention, kind: str) -> str:
         return "never"
     form = _by_place(sheet, mention) or _by_sentence(mention) or _by_label(mention, kind) or _by_shape(mention)
     # A slip may have no date but that of the service. A letter that has lost its own is not dated by another.
-    is_earlier = form in ("past", "yours", "service") and sheet.salutation is not None
-    return "never" if mention.source == "before" and (is_earlier or GROUP_OF[form] == "foreign") else form
+    is_earlier = form in ("past", "service") and sheet.salutation is not None
+    is_answered = form == "yours" and "of" in mention.sorts and not names_kind(mention.label, kind)
+    is_other = is_earlier or is_answered or GROUP_OF[form] == "foreign"
+    return "never" if is_other and mention.source == "before" else form
 
 
 def _by_place(sheet: Sheet, mention: Mention) -> str:

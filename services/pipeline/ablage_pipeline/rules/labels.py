@@ -41,17 +41,18 @@ LABEL = re.compile(
 # The sorts of date that a label may name. What each is worth has been learnt.
 SORTS = {
     "birth": r"geb(urt|oren|\.?-?dat|\b)|\b(dob|d\.o\.b|born|birth)|naissance|nascita|nacimiento|geboorte|\*$",
-    "ahead": r"fallig|(?<!de)termin|frist|ziel\b|(?<!ab)(?<!be)schluss\b|ablauf|gultig|endet?\b|austritt|nachste"
-    r"|spatest|\b(bis|zum)\b|zahlbar|abbuch|einzug|valuta|wertstellung|veranstalt|wirksam|abhol|ruck(gabe|zahl|kehr)"
-    r"|verfall|haltbar|voraussicht|geplant|sperr|einlass|wiedervorlage|auszahlung|\b(shut|cut)-?off|disconnect"
-    r"|pick-?up|auto-?pay|\b(by|to|before)\W*$|\b(rate|instal+ment|return|until|till|through|thru|will|should|ca)\b"
-    r"|\b(due|next|expir|valid\b|end(s|ing)?\b|deadline|renew|required|estimated|expected|scheduled|promise|runs out"
-    r"|matur|leaving|completion|hearing|appointment)|echeance|scadenza|vencimiento|verval",
+    "ahead": r"fallig|(?<!de)termin|frist|ziel\b|(?<!ab)(?<!be)schluss\b|ablauf|gultig|(\b|s|zeit|miet|reise)ende\b"
+    r"|\b(be)?endet\b|austritt|nachste|spatest|\b(bis|zum)\b|zahlbar|abbuch|einzug|valuta|wertstellung|veranstalt"
+    r"|wirksam|abhol|ruck(gabe|zahl|kehr)|verfall|haltbar|voraussicht|geplant|sperr|einlass|wiedervorlage|auszahlung"
+    r"|\b(shut|cut)-?off|disconnect|pick-?up|auto-?pay|\b(by|to|before)\W*$|\b(rate|instal+ment|return|until|till"
+    r"|through|thru|will|should|ca)\b|\b(due|next|expir|valid\b|end(s|ing)?\b|deadline|renew|required|estimated"
+    r"|expected|scheduled|promise|runs out|matur|leaving|completion|hearing|appointment)|echeance|scadenza|vencimiento"
+    r"|verval",
     "start": r"beginn|eintritt|zul(assung|\b)|stichtag|eroffn|eingezogen|\b(ab|per|seit|since|from)\W*$|\b(hired?|join"
-    r"|enrol|open(ed|ing)|regist|effective|start|begin|incep|commence)",
+    r"|enrol|open(ed|ing)|regist(ered|ration)|effective|start|begin|incep|commence)",
     "service": r"zeitraum|laufzeit|leistung|liefer|behandl|aufnahme|entlass|reise|flug|fahrt|umzug|vorstellung"
-    r"|au[sf]+(ge)?fuhr|montage|abnahme|besichtig|livraison|\b(period|deliver|ship|d[ie]spatch|service|supply|admi[st]"
-    r"|discharge|arriv|depart(?!m)|check-|travel|flight|visit|move|trial|install|inspect|clinic|seen)|wartung"
+    r"|au[sf]+(ge)?fuhr|montage|abnahme|besichtig|livraison|\b(period|deliver|ship|d[ie]spatch|serviced?\b|supply"
+    r"|admi[st]|discharge|arriv|depart(?!m)|check-|travel|flight|visit|move|trial|install|inspect|clinic|seen)|wartung"
     r"|reparatur|einsatz|einbau|operation|\bop\b|diagnos|impf|prufung|besuch|aufenthalt|\b(surgery|procedure|vaccin"
     r"|exam(?!ple)|test|survey|stay|treat|repair|fitted)",
     "past": r"\b(letzte[nrs]?|last|previous|prior|orig\w*|erstmals|received|loss|incident|accident|died|death)\b"
@@ -72,8 +73,8 @@ SORTS = {
     r"|bon)\w*\W{0,2}(dat|tag)|\bissu|(datum|tag) de[rs] (schreibens|bescheid)|\b(letter|doc|document|notice|mail"
     r"|mailing)\.? date|mailed|(decision|determination|response|reply) date|date of (this|letter|notice|mailing"
     r"|sending|posting|writing)|erlassen|festgesetzt|entschieden|bewilligt|ausgest\b|verfugt|erteilt|versanddat"
-    r"|versandt|abgesandt|^(sent to|aushang|ausgehangt|posted|raised)\b|verschickt|veroffentlicht|ausgegeben|zur post"
-    r"|verordnet|\b(prescribed|granted|rendered)",
+    r"|versandt|abgesandt|^(sent to|aushang|ausgehangt|posted|raised)\b|versendet|verschickt|veroffentlicht"
+    r"|\bseite \d.*vom$|ausgegeben|zur post|verordnet|\b(prescribed|granted|rendered)",
     "made": r"druck|erstell|verfasst|geschrieben|erzeugt|generiert|diktiert|bearbeitet|bearbeitungsdat|ausgang"
     r"|fertiggestellt|aufgenommen|\b(print|creat|generated|prepared|dictated|typed|written|produced|published|made"
     r"|entered into|run date|lauf\b|processed|drawn up|completed by)|aufgestellt|angefertigt|ausgefullt|protokolliert"
@@ -88,7 +89,7 @@ SORTS = {
     r"|faktura vom",
     "report": r"(abrechnungs|auszugs|berichts|befund|ausgabe)dat|(report|statement( closing)?) date|reported",
     "state": r"\b((daten)?stand|as of|as at|updated)\b",
-    "edition": r"formular|vordruck|fassung|gesetz(es)?\b|satzung|\b(revis\w+|rev|version|edition|form|agb)\b",
+    "edition": r"formular|vordruck|\b(neu)?fassung|gesetz(es)?\b|satzung|\b(revis\w+|rev|version|edition|form|agb)\b",
     "number": r"(nr|nummer|\bno|number|\baz|zeichen|\bref)\b",
     "person": r"\b(patient\w*|name|kind|versicherte\w*|mitarbeiter\w*|schuler\w*|student|herrn?|frau|mrs?|ms|dr)\b",
     "this": r"\b(this|diese[rs]?|heute|heutige\w*|today)\b",

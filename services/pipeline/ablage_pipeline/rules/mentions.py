@@ -36,8 +36,11 @@ RANGE_AFTER = re.compile(
 JOINTS = (",", ";", "&", "and", "und", "or", "oder")
 WORD = re.compile(r"[^\W\d_]{2}")
 GOES_ON = re.compile(r" (vo[mn]|am|bis|ab|seit|zum|de[mn]|of|on|by|from|to|until|since|dated|before|after|the|is)$")
-# A sentence, or a heading: "Past Due Notice" names the paper, and no date.
-NO_LABEL = re.compile(rf"(?:\S+ ){{3,}}\S+\.$|(?!.*(?:dat|ihr|your|last|next|previous)).*{KIND.pattern}$")
+# A sentence, a field that has its value, a department, a way of sending, or a heading such as "Past Due Notice".
+NO_LABEL = re.compile(
+    r"(?:\S+ ){3,}\S+\.$|[^:]+: [^:]+$|.*(?:abteilung|team|services|department|office|cent(?:re|er)|\bby hand)$"
+    rf"|(?!.*(?:dat|ihr|your|last|next|previous)).*{KIND.pattern}$"
+)
 TIME = re.compile(r"(?<![\d.:])[0-2]?\d:[0-5]\d\b|\d ?(?i:uhr|am|pm)\b")
 DIGIT = re.compile(r"\d")
 # A remark in brackets, or whatever ends before the label begins.
@@ -96,10 +99,7 @@ def mentions_in(sheet: Sheet, received: datetime.date) -> list[Mention]:
     for upper, lower in combinations(mentions, 2):
         if upper.row == lower.row and upper.after in JOINTS and lower.before in JOINTS:
             lower.source, lower.label = upper.source, upper.label
-        is_under = 0 < lower.row - upper.row < 3 and lower.is_in_column_of(upper)
-        is_bare = not lower.before and not _is_label(lower.left) and DIGIT.search(lower.above)
-        in_one_block = sheet.lines[upper.row].block == sheet.lines[lower.row].block
-        if is_under and is_bare and in_one_block and upper.source in ("above", "column"):
+        elif 0 < lower.row - upper.row < 3 and _continues_column(sheet, upper, lower):
             upper.source, lower.source, lower.label = "column", "column", upper.label
     for labels, values in _runs(sheet, mentions):
         for label, value in zip(labels, values, strict=True):
@@ -125,12 +125,23 @@ def _in_line(sheet: Sheet, row: int, found: list[Spelling]) -> Iterator[Mention]
             before=before.strip(),
             after=line.text[spelling.end : end][:80].split(GAP)[0].strip(),
             left=others[-1] if others else "",
-            above=_in_column(line, cell, sheet.lines[max(row - 2, 0) : row][::-1]),
+            above=_above(sheet, row, cell),
             below=_in_column(line, cell, sheet.lines[row + 1 : row + 3]),
             weekday=bool(weekdays),
             timed=bool(TIME.search(line.text, max(spelling.start - 10, 0), spelling.end + 16)),
             in_range=bool(in_range),
         )
+
+
+def _above(sheet: Sheet, row: int, cell: int) -> str:
+    """The heads of a table may take two lines: "Due" over "Date", "Liefer-" over "datum"."""
+    line, upper = sheet.lines[row], sheet.lines[max(row - 2, 0) : row]
+    nearest = _in_column(line, cell, upper[::-1])
+    is_table = len(upper) == 2 and all(GAP in each.text and not DIGIT.search(each.text) for each in upper)
+    if is_table and upper[0].block == upper[1].block and " " not in nearest:
+        top = _in_column(line, cell, upper[:1])
+        return nearest if top == nearest else f"{top} {nearest}".replace("- ", "").strip()
+    return nearest
 
 
 def _start(line: Line, cell: int) -> int:
@@ -167,6 +178,12 @@ def _labelled_by(mention: Mention) -> tuple[str, str]:
     if WORD.search(left) and not DIGIT.search(left):
         return "left", left
     return ("above", above) if WORD.search(above) and not DIGIT.search(above) else ("", "")
+
+
+def _continues_column(sheet: Sheet, upper: Mention, lower: Mention) -> bool:
+    is_under = lower.is_in_column_of(upper) and sheet.lines[upper.row].block == sheet.lines[lower.row].block
+    is_bare = not lower.before and DIGIT.search(lower.above) and not _is_label(lower.left)
+    return bool(is_under and is_bare and upper.source in ("above", "column"))
 
 
 def _is_label(cell: str) -> bool:

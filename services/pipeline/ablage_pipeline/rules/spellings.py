@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ablage_pipeline.rules.sheet import UK_POSTCODE, US_POSTCODE
 from ablage_pipeline.rules.words import fold
 
 # German and English, then French, Spanish, Italian, Dutch, Portuguese, Polish and Turkish.
@@ -29,13 +28,13 @@ SLIPS = str.maketrans("OoIl|", "00111")
 _N = "[0-9OoIl|]"
 _YEAR = rf"(?P<year>(?:[1Il]9|2[0Oo]){_N}{{2}}|[\dO]\d)"
 _MONTH = r"(?P<month>[^\W\d_]{3,12})"
-_ORDINAL = r"""(?i:st|nd|rd|th|er|["”'°*]{1,2})?"""
+_ORDINAL = r"""(?i:st|nd|rd|th|er|ten|["”'°*]{1,2})?"""
 _START = r"(?<![\w/])(?<!\d[.,])"
-_END = r"(?!/?\d|[.,:]\d|[A-SU-Za-z]| ?(?:%|€|Uhr\b))"
+_END = r"(?:(?=/?\d\d:\d\d)|(?!/?\d|[.,:]\d|[A-SU-Ya-z]| ?(?:%|€|Uhr\b)))"
 NUMERIC = re.compile(
     rf"(?:{_START}|(?<=[a-z]{{3}})(?=\d)|(?<=\w/)(?=\d\d\.\d\d\.\d{{4}}))"
     rf"(?P<day>{_N}{{1,2}}) ?(?P<mark>[./,-]) ?(?P<month>{_N}{{1,2}})"
-    rf" ?(?P<second_mark>[./, -]) ?{_YEAR}{_END}"
+    rf" ?(?P<second_mark>[./, -]) ?['’]?{_YEAR}{_END}"
 )
 YEAR_FIRST = re.compile(
     rf"{_START}(?<!\w-)(?P<year>(?:19|20)\d\d)([./-])(?P<month>\d\d?)\2(?P<day>\d\d?){_END}(?!-\d\d?\b)"
@@ -48,18 +47,14 @@ DAY_FIRST = re.compile(
     rf"\.? ?[,/-]? {{0,2}}(?:de |['’])?{_YEAR}{_END}"
 )
 MONTH_FIRST = re.compile(
-    rf"\b{_MONTH}(?![^\W\d])[./-]? {{0,2}}(?P<day>{_N}{{1,2}}){_ORDINAL} ?[,./ -] {{0,2}}['’]?{_YEAR}{_END}"
+    rf"\b{_MONTH}(?![^\W\d])[./-]? {{0,2}}(?:the )?(?P<day>{_N}{{1,2}}){_ORDINAL} ?[,./ -] {{0,2}}['’]?{_YEAR}{_END}"
 )
-SHORT_YEAR = re.compile(r"[a-zA-Z][/-]\d|['’]\d")
+# "2024-Mar-05", and the "Mar 5 10:15:00 CET 2024" of Unix.
+YEAR_AND_NAME = re.compile(rf"{_START}(?P<year>(?:19|20)\d\d)([ /-]){_MONTH}\2(?P<day>\d\d?){_END}(?!,? \d{{4}})")
+UNIX = re.compile(rf"\b{_MONTH} +(?P<day>\d\d?) \d\d:\d\d:\d\d (?:[A-Z]{{3,4}} )?(?P<year>\d{{4}}){_END}")
+SHORT_YEAR = re.compile(r"[a-zA-Z][/-]\d|['’]\d|\d/\d\d$")
 NUMBERED = re.compile(r"(?i)(\b(version|firmware|release|abschnitt|kapitel|section|ziffer|artikel)|§):? *$")
 TWO_DIGITS = re.compile(r"\d\d")
-DAY_FIRST_COUNTRY = re.compile(
-    r"[£€₹]|\b(GBP|EUR|CHF|AUD|NZD|INR|GmbH|IBAN|ABN|(?i:United Kingdom|Ireland|Australia|New Zealand|India|Malaysia"
-    rf"|Singapore|Germany|Sdn\.? Bhd|sort code))\b|{UK_POSTCODE.pattern}"
-)
-# The rows of an American statement.
-MONTH_AND_DAY = re.compile(r"(?m)^(?:0[1-9]|1[0-2])/(?:1[3-9]|2\d|3[01])(?![/\d])")
-FORMAT_HINT = re.compile(r"(?i)\b(?:(?P<day>dd|tt)[./-]mm|mm[./-]dd)[./-](yy|jj)")
 
 
 @dataclass(frozen=True)
@@ -87,44 +82,6 @@ def spellings(line: str, received: datetime.date) -> list[Spelling]:
     return found
 
 
-class Order:
-    """What a document says about the order of day and month in its dates."""
-
-    def __init__(self, found: list[Spelling], text: str, language: str) -> None:
-        # For each mark, whether the day comes first. Both answers, or none, leave it open.
-        self._day_first: dict[str, set[bool]] = {}
-        for mark in {each.mark for each in found if len(each.readings) > 1}:
-            proven = {bool(e.day_first) for e in found if e.mark == mark and not (e.day_first and e.month_first)}
-            proven = proven or _repeated_order(mark, found)
-            self._day_first[mark] = _stated_order(text) or proven or _customary_order(mark, text, language)
-
-    def settle(self, spelling: Spelling) -> set[datetime.date]:
-        """The readings that are left."""
-        order = self._day_first.get(spelling.mark, set())
-        if spelling.day_first and spelling.month_first and len(order) == 1:
-            return {spelling.day_first if True in order else spelling.month_first}
-        return spelling.readings
-
-
-def _repeated_order(mark: str, found: list[Spelling]) -> set[bool]:
-    """03/04/2024 may be written again as 4 March."""
-    sure = {min(each.readings) for each in found if len(each.readings) == 1}
-    unsure = (each for each in found if each.mark == mark and len(each.readings) > 1)
-    return {day == each.day_first for each in unsure for day in each.readings & sure}
-
-
-def _stated_order(text: str) -> set[bool]:
-    return {bool(hint["day"]) for hint in FORMAT_HINT.finditer(text)}
-
-
-def _customary_order(mark: str, text: str, language: str) -> set[bool]:
-    if language not in ("en", "es", ""):
-        return {True}
-    american = US_POSTCODE.search(text) or (mark == "/" and len(MONTH_AND_DAY.findall(text)) > 1)
-    elsewhere = mark == "." or language == "es" or DAY_FIRST_COUNTRY.search(text)
-    return ({False} if american else set()) | ({True} if elsewhere else set())
-
-
 def _candidates(line: str, received: datetime.date) -> Iterator[Spelling]:
     for found in (*YEAR_FIRST.finditer(line), *EAST_ASIAN.finditer(line)):
         yield Spelling(*found.span(), _date(found["year"], found["month"], found["day"], received))
@@ -141,7 +98,7 @@ def _candidates(line: str, received: datetime.date) -> Iterator[Spelling]:
         if (slipped or mark == second_mark != ",") and not section and not _inside_number(line, found):
             readings = _date(year, month, day, received), _date(year, day, month, received)
             yield Spelling(*found.span(), *readings, mark="." if slipped else mark)
-    for pattern in (DAY_FIRST, MONTH_FIRST):
+    for pattern in (DAY_FIRST, MONTH_FIRST, YEAR_AND_NAME, UNIX):
         position = 0
         while named := pattern.search(line, position):
             position = named.start() + 1

@@ -65,6 +65,7 @@ def _marks(this: Dated, dated: list[Dated], sheet: Sheet, heading: Heading | Non
     is_under = heading and row > sheet.lines.index(heading.line)
     marks = {
         "quoted": is_under and family == "follow-up" and mention.source != "before" and mention.label,
+        "enclosed": not line.first_page and any(_dates_first_page(sheet, each) for each in dated),
         "in heading": heading and line is heading.line,
         "under heading": is_under,
         "named in the head": _is_named_in_head(sheet, mention),
@@ -84,6 +85,10 @@ def _marks(this: Dated, dated: list[Dated], sheet: Sheet, heading: Heading | Non
         "years before": any(each.date - this.date > YEARS and GROUP_OF[each.form] != "foreign" for each in dated),
     }
     yield from (name for name, holds in marks.items() if holds)
+
+
+def _dates_first_page(sheet: Sheet, dated: Dated) -> bool:
+    return sheet.lines[dated.mention.row].first_page and GROUP_OF[dated.form] in ("own", "likely", "bare")
 
 
 def _zone(sheet: Sheet, row: int) -> str:
@@ -127,6 +132,7 @@ def _times(this: Dated, dated: list[Dated]) -> Iterator[str]:
         "the only date": len(gaps) == 1,
         "repeated": sum(other.date == this.date for other in dated) > 1,
         "first": this is dated[0],
+        "weekend": this.date.weekday() > 4,
         "turn of the month": 1 in (this.date.day, (this.date + datetime.timedelta(1)).day),
         "nothing done later": not any(other.mention.sorts & {"done", "of", "past", "order"} for other in later),
         "latest that may be": all(GROUP_OF[other.form] == "foreign" for other in later),

@@ -77,7 +77,9 @@ def layout(page: PdfPage, text: str) -> str:
     words, turned, first, last = [], [], raw.FS_RECTF(), raw.FS_RECTF()
     for word in re.finditer(r"[^\s\ufffe]+", own):
         raw.FPDFText_GetLooseCharBox(characters.raw, word.start(), first)
-        raw.FPDFText_GetLooseCharBox(characters.raw, word.end() - 1, last)
+        # In the text layer of a scan, a word is as wide as it looks only together with its space.
+        has_space = own.startswith(" ", word.end()) and not raw.FPDFText_IsGenerated(characters.raw, word.end())
+        raw.FPDFText_GetLooseCharBox(characters.raw, word.end() - (not has_space), last)
         height = first.top - first.bottom
         if first.left <= last.left and abs(first.top - last.top) < height / 2:
             words.append(Placed(word[0], first.left, last.right, height / 2 - first.top, height))
