@@ -132,7 +132,8 @@ def _times(this: Dated, dated: list[Dated]) -> Iterator[str]:
         "the only date": len(gaps) == 1,
         "repeated": sum(other.date == this.date for other in dated) > 1,
         "first": this is dated[0],
-        "weekend": this.date.weekday() > 4,
+        # Offices seldom write then, but a plain label must not hang on it.
+        "weekend": this.date.weekday() > 4 and GROUP_OF[this.form] != "own",
         "turn of the month": 1 in (this.date.day, (this.date + datetime.timedelta(1)).day),
         "nothing done later": not any(other.mention.sorts & {"done", "of", "past", "order"} for other in later),
         "latest that may be": all(GROUP_OF[other.form] == "foreign" for other in later),
