@@ -72,14 +72,14 @@ SORTS = {
     "issued": r"ausstell|(\baus|^)ge(stell|fertig)t|ausfertig|(brief|beleg|dokument|schreib|bescheid"
     r"|bon)\w*\W{0,2}(dat|tag)|\bissu|(datum|tag) de[rs] (schreibens|bescheid)|\b(letter|doc|document|notice|mail"
     r"|mailing)\.? date|mailed|(decision|determination|response|reply) date|date of (this|letter|notice|mailing"
-    r"|sending|posting|writing)|erlassen|festgesetzt|entschieden|bewilligt|ausgest\b|verfugt|erteilt|versanddat"
-    r"|versandt|abgesandt|^(sent to|aushang|ausgehangt|posted|raised)\b|versendet|verschickt|veroffentlicht"
-    r"|\bseite \d.*vom$|ausgegeben|zur post|verordnet|\b(prescribed|granted|rendered)",
+    r"|sending|posting|writing)|erlassen|festgesetzt|entschieden|bewilligt|ausgest\b|verfugt|erteilt|abgesandt"
+    r"|^(sent to|aushang|ausgehangt|posted|raised)\b|versendet|verschickt|veroffentlicht|\bseite \d.*vom$|ausgegeben"
+    r"|zur post|verordnet|\b(prescribed|granted|rendered)",
     "made": r"druck|erstell|verfasst|geschrieben|erzeugt|generiert|diktiert|bearbeitet|bearbeitungsdat|ausgang"
-    r"|fertiggestellt|aufgenommen|\b(print|creat|generated|prepared|dictated|typed|written|produced|published|made"
-    r"|entered into|run date|lauf\b|processed|drawn up|completed by)|aufgestellt|angefertigt|ausgefullt|protokolliert"
-    r"|abgerufen|exportiert|angelegt|erfasst|ubermittelt|angenommen|\b(held|placed|submitted|filed|lodged|recorded"
-    r"|logged|drafted|compiled|transcribed|retrieved|downloaded|exported)",
+    r"|versanddat|versandt|fertiggestellt|aufgenommen|\b(print|creat|generated|prepared|dictated|typed|written"
+    r"|produced|published|made|entered into|run date|lauf\b|processed|drawn up|completed by)|aufgestellt|angefertigt"
+    r"|ausgefullt|protokolliert|abgerufen|exportiert|angelegt|erfasst|ubermittelt|angenommen|\b(held|placed|submitted"
+    r"|filed|lodged|recorded|logged|drafted|compiled|transcribed|retrieved|downloaded|exported)",
     "signed": r"unterschri|unterzeichn|signiert|freig(egeben|abe)|validiert|verkundet|verhandelt|geschehen|beschlossen"
     r"|bestatigt|\b(signed|executed|approved|verified|authori[sz]ed|confirmed|sworn|witness my|in witness|given|seal"
     r"|so ordered)|beurkundet|beglaubigt|bescheinigt|gegeben zu|erledigt|quittiert|abgeschlossen|verliehen|\bgez\b"
