@@ -63,8 +63,8 @@ class Desk:
         self.document.page_count = outcome.payload.page_count
         return outcome.payload
 
-    def download(self, document_id, path):
-        path.write_bytes(self.content)
+    def download(self, path, target):
+        target.write_bytes(self.content)
 
     def text(self, document_id):
         return self.words

@@ -106,9 +106,9 @@ def test_a_workers_full_disk_never_fails_the_document(running, tmp_path):
     full.set()
 
     class OnAFullDisk(Archive):
-        def download(self, document_id, path):
+        def download(self, path, target):
             # Every write to /dev/full fails as on a full disk.
-            super().download(document_id, Path("/dev/full") if full.is_set() else path)
+            super().download(path, Path("/dev/full") if full.is_set() else target)
 
     stage = Extract(PipelineSettings(service_token=harness.SERVICE_TOKEN))
     archive = OnAFullDisk(running.channel(), running.channel("ingest"))

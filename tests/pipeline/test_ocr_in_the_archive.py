@@ -5,6 +5,7 @@ import io
 import pikepdf
 
 from tests import harness, paper
+from tests.pipeline.test_reading_texts import CII, carrying
 
 
 def test_reprocessing_from_ocr_reads_every_page_and_search_follows(archive):
@@ -29,10 +30,12 @@ def test_a_known_password_lets_reprocessing_succeed_and_is_told_nowhere(tmp_path
     passwords = tmp_path / "passwords"
     passwords.touch()
     with harness.up(tmp_path / "archive", pdf_passwords_file=passwords, log_level="debug") as archive:
-        id = archive.upload(paper.locked_pdf("Gehaltsabrechnung", "Sesam-4711"))
+        id = archive.upload(paper.encrypted(carrying(CII), "Sesam-4711"))
         assert archive.settled(id)["status"] == "failed"
 
         passwords.write_text("Sesam-4711\n")
         archive.post(f"/v1/documents/{id}/reprocess").raise_for_status()
-        assert (archive.settled(id)["status"], archive.text(id)) == ("filed", "Gehaltsabrechnung")
+        assert (archive.settled(id)["status"], archive.text(id)) == ("filed", "Rechnung für das Dach")
+        document = archive.document(id)
+        assert (document["invoice"]["total"], document["correspondent"]) == ("1190.10", "Müller & Söhne")
         assert "Sesam" not in str(archive.events(id)) + archive.log.read_text()

@@ -27,7 +27,7 @@ from google.protobuf import any_pb2 as google_dot_protobuf_dot_any__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15\x61\x62lage/v1/event.proto\x12\tablage.v1\x1a\x18\x61\x62lage/v1/document.proto\x1a\x19google/protobuf/any.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xac\x01\n\x05\x45vent\x12\x0b\n\x03seq\x18\x01 \x01(\x05\x12\x12\n\nevent_type\x18\x02 \x01(\t\x12%\n\x07payload\x18\x03 \x01(\x0b\x32\x14.google.protobuf.Any\x12.\n\ncreated_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x61\x63tor\x18\x05 \x01(\t\x12\x0e\n\x06\x65rased\x18\x06 \x01(\x08\x12\x0c\n\x04hash\x18\x07 \x01(\t\"\xa8\x01\n\x10\x44ocumentReceived\x12\x10\n\x08\x66ilename\x18\x01 \x01(\t\x12\x11\n\tmime_type\x18\x02 \x01(\t\x12\x0e\n\x06sha256\x18\x03 \x01(\t\x12\x12\n\nsize_bytes\x18\x04 \x01(\r\x12\x0c\n\x04path\x18\x05 \x01(\t\x12!\n\x06source\x18\x06 \x01(\x0b\x32\x11.ablage.v1.Source\x12\x0c\n\x04tags\x18\x07 \x03(\t\x12\x0c\n\x04\x62ulk\x18\x08 \x01(\x08\"O\n\x0bPageReading\x12\x0c\n\x04page\x18\x01 \x01(\x05\x12\x0e\n\x06method\x18\x02 \x01(\t\x12\x12\n\nconfidence\x18\x03 \x01(\x05\x12\x0e\n\x06reason\x18\x04 \x01(\t\"\xcc\x01\n\rTextExtracted\x12\x11\n\tneeds_ocr\x18\x01 \x01(\x08\x12\x13\n\x0btext_sha256\x18\x02 \x01(\t\x12\x12\n\npage_count\x18\x03 \x01(\x05\x12%\n\x05pages\x18\x04 \x03(\x0b\x32\x16.ablage.v1.PageReading\x12#\n\x07\x64\x65tails\x18\x05 \x01(\x0b\x32\x12.ablage.v1.Details\x12#\n\x07invoice\x18\x06 \x01(\x0b\x32\x12.ablage.v1.Invoice\x12\x0e\n\x06\x65ngine\x18\x07 \x01(\t\"\x93\x01\n\x0cOCRCompleted\x12\x0e\n\x06\x65ngine\x18\x01 \x01(\t\x12\x13\n\x0btext_sha256\x18\x02 \x01(\t\x12\x12\n\npage_count\x18\x03 \x01(\x05\x12%\n\x05pages\x18\x04 \x03(\x0b\x32\x16.ablage.v1.PageReading\x12#\n\x07\x64\x65tails\x18\x05 \x01(\x0b\x32\x12.ablage.v1.Details\"\xb3\x01\n\x10\x44ocumentEnriched\x12\r\n\x05title\x18\x01 \x01(\t\x12\x0f\n\x07summary\x18\x02 \x01(\t\x12\x0c\n\x04tags\x18\x03 \x03(\t\x12\x10\n\x08\x64oc_date\x18\x04 \x01(\t\x12\x10\n\x08language\x18\x05 \x01(\t\x12\x15\n\rcorrespondent\x18\x06 \x01(\t\x12\r\n\x05model\x18\x07 \x01(\t\x12\x16\n\x0eprompt_version\x18\x08 \x01(\t\x12\x0f\n\x07\x64ropped\x18\t \x03(\t\"#\n\x11\x45nrichmentSkipped\x12\x0e\n\x06reason\x18\x01 \x01(\t\"R\n\x0f\x44ocumentIndexed\x12\x13\n\x0bhas_preview\x18\x01 \x01(\x08\x12\x16\n\x0epreview_sha256\x18\x02 \x01(\t\x12\x12\n\npage_count\x18\x03 \x01(\x05\"-\n\rDocumentFiled\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0e\n\x06sha256\x18\x02 \x01(\t\"\x92\x01\n\x10ProcessingFailed\x12\r\n\x05stage\x18\x01 \x01(\t\x12\x11\n\tretryable\x18\x02 \x01(\x08\x12\x0f\n\x07\x61ttempt\x18\x03 \x01(\x05\x12\r\n\x05\x65rror\x18\x04 \x01(\t\x12,\n\x08retry_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06outage\x18\x06 \x01(\x08\"U\n\x0eRetryRequested\x12\x12\n\nfrom_stage\x18\x01 \x01(\t\x12\x0e\n\x06stages\x18\x02 \x03(\t\x12\x11\n\tforce_ocr\x18\x03 \x01(\x08\x12\x0c\n\x04\x62ulk\x18\x04 \x01(\x08\"H\n\x11\x44ocumentCorrected\x12\x0e\n\x06\x66ields\x18\x01 \x03(\t\x12#\n\x07\x64\x65tails\x18\x02 \x01(\x0b\x32\x12.ablage.v1.Details\"\x11\n\x0f\x44ocumentTrashed\"\x12\n\x10\x44ocumentRestored\"\x10\n\x0e\x44ocumentPurgedb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15\x61\x62lage/v1/event.proto\x12\tablage.v1\x1a\x18\x61\x62lage/v1/document.proto\x1a\x19google/protobuf/any.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xac\x01\n\x05\x45vent\x12\x0b\n\x03seq\x18\x01 \x01(\x05\x12\x12\n\nevent_type\x18\x02 \x01(\t\x12%\n\x07payload\x18\x03 \x01(\x0b\x32\x14.google.protobuf.Any\x12.\n\ncreated_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x61\x63tor\x18\x05 \x01(\t\x12\x0e\n\x06\x65rased\x18\x06 \x01(\x08\x12\x0c\n\x04hash\x18\x07 \x01(\t\"\xa8\x01\n\x10\x44ocumentReceived\x12\x10\n\x08\x66ilename\x18\x01 \x01(\t\x12\x11\n\tmime_type\x18\x02 \x01(\t\x12\x0e\n\x06sha256\x18\x03 \x01(\t\x12\x12\n\nsize_bytes\x18\x04 \x01(\r\x12\x0c\n\x04path\x18\x05 \x01(\t\x12!\n\x06source\x18\x06 \x01(\x0b\x32\x11.ablage.v1.Source\x12\x0c\n\x04tags\x18\x07 \x03(\t\x12\x0c\n\x04\x62ulk\x18\x08 \x01(\x08\"O\n\x0bPageReading\x12\x0c\n\x04page\x18\x01 \x01(\x05\x12\x0e\n\x06method\x18\x02 \x01(\t\x12\x12\n\nconfidence\x18\x03 \x01(\x05\x12\x0e\n\x06reason\x18\x04 \x01(\t\"\xcc\x01\n\rTextExtracted\x12\x11\n\tneeds_ocr\x18\x01 \x01(\x08\x12\x13\n\x0btext_sha256\x18\x02 \x01(\t\x12\x12\n\npage_count\x18\x03 \x01(\x05\x12%\n\x05pages\x18\x04 \x03(\x0b\x32\x16.ablage.v1.PageReading\x12#\n\x07\x64\x65tails\x18\x05 \x01(\x0b\x32\x12.ablage.v1.Details\x12#\n\x07invoice\x18\x06 \x01(\x0b\x32\x12.ablage.v1.Invoice\x12\x0e\n\x06\x65ngine\x18\x07 \x01(\t\"\xb8\x01\n\x0cOCRCompleted\x12\x0e\n\x06\x65ngine\x18\x01 \x01(\t\x12\x13\n\x0btext_sha256\x18\x02 \x01(\t\x12\x12\n\npage_count\x18\x03 \x01(\x05\x12%\n\x05pages\x18\x04 \x03(\x0b\x32\x16.ablage.v1.PageReading\x12#\n\x07\x64\x65tails\x18\x05 \x01(\x0b\x32\x12.ablage.v1.Details\x12#\n\x07invoice\x18\x06 \x01(\x0b\x32\x12.ablage.v1.Invoice\"\xb3\x01\n\x10\x44ocumentEnriched\x12\r\n\x05title\x18\x01 \x01(\t\x12\x0f\n\x07summary\x18\x02 \x01(\t\x12\x0c\n\x04tags\x18\x03 \x03(\t\x12\x10\n\x08\x64oc_date\x18\x04 \x01(\t\x12\x10\n\x08language\x18\x05 \x01(\t\x12\x15\n\rcorrespondent\x18\x06 \x01(\t\x12\r\n\x05model\x18\x07 \x01(\t\x12\x16\n\x0eprompt_version\x18\x08 \x01(\t\x12\x0f\n\x07\x64ropped\x18\t \x03(\t\"#\n\x11\x45nrichmentSkipped\x12\x0e\n\x06reason\x18\x01 \x01(\t\"R\n\x0f\x44ocumentIndexed\x12\x13\n\x0bhas_preview\x18\x01 \x01(\x08\x12\x16\n\x0epreview_sha256\x18\x02 \x01(\t\x12\x12\n\npage_count\x18\x03 \x01(\x05\"-\n\rDocumentFiled\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0e\n\x06sha256\x18\x02 \x01(\t\"\x92\x01\n\x10ProcessingFailed\x12\r\n\x05stage\x18\x01 \x01(\t\x12\x11\n\tretryable\x18\x02 \x01(\x08\x12\x0f\n\x07\x61ttempt\x18\x03 \x01(\x05\x12\r\n\x05\x65rror\x18\x04 \x01(\t\x12,\n\x08retry_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06outage\x18\x06 \x01(\x08\"U\n\x0eRetryRequested\x12\x12\n\nfrom_stage\x18\x01 \x01(\t\x12\x0e\n\x06stages\x18\x02 \x03(\t\x12\x11\n\tforce_ocr\x18\x03 \x01(\x08\x12\x0c\n\x04\x62ulk\x18\x04 \x01(\x08\"H\n\x11\x44ocumentCorrected\x12\x0e\n\x06\x66ields\x18\x01 \x03(\t\x12#\n\x07\x64\x65tails\x18\x02 \x01(\x0b\x32\x12.ablage.v1.Details\"\x11\n\x0f\x44ocumentTrashed\"\x12\n\x10\x44ocumentRestored\"\x10\n\x0e\x44ocumentPurgedb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -43,25 +43,25 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_TEXTEXTRACTED']._serialized_start=550
   _globals['_TEXTEXTRACTED']._serialized_end=754
   _globals['_OCRCOMPLETED']._serialized_start=757
-  _globals['_OCRCOMPLETED']._serialized_end=904
-  _globals['_DOCUMENTENRICHED']._serialized_start=907
-  _globals['_DOCUMENTENRICHED']._serialized_end=1086
-  _globals['_ENRICHMENTSKIPPED']._serialized_start=1088
-  _globals['_ENRICHMENTSKIPPED']._serialized_end=1123
-  _globals['_DOCUMENTINDEXED']._serialized_start=1125
-  _globals['_DOCUMENTINDEXED']._serialized_end=1207
-  _globals['_DOCUMENTFILED']._serialized_start=1209
-  _globals['_DOCUMENTFILED']._serialized_end=1254
-  _globals['_PROCESSINGFAILED']._serialized_start=1257
-  _globals['_PROCESSINGFAILED']._serialized_end=1403
-  _globals['_RETRYREQUESTED']._serialized_start=1405
-  _globals['_RETRYREQUESTED']._serialized_end=1490
-  _globals['_DOCUMENTCORRECTED']._serialized_start=1492
-  _globals['_DOCUMENTCORRECTED']._serialized_end=1564
-  _globals['_DOCUMENTTRASHED']._serialized_start=1566
-  _globals['_DOCUMENTTRASHED']._serialized_end=1583
-  _globals['_DOCUMENTRESTORED']._serialized_start=1585
-  _globals['_DOCUMENTRESTORED']._serialized_end=1603
-  _globals['_DOCUMENTPURGED']._serialized_start=1605
-  _globals['_DOCUMENTPURGED']._serialized_end=1621
+  _globals['_OCRCOMPLETED']._serialized_end=941
+  _globals['_DOCUMENTENRICHED']._serialized_start=944
+  _globals['_DOCUMENTENRICHED']._serialized_end=1123
+  _globals['_ENRICHMENTSKIPPED']._serialized_start=1125
+  _globals['_ENRICHMENTSKIPPED']._serialized_end=1160
+  _globals['_DOCUMENTINDEXED']._serialized_start=1162
+  _globals['_DOCUMENTINDEXED']._serialized_end=1244
+  _globals['_DOCUMENTFILED']._serialized_start=1246
+  _globals['_DOCUMENTFILED']._serialized_end=1291
+  _globals['_PROCESSINGFAILED']._serialized_start=1294
+  _globals['_PROCESSINGFAILED']._serialized_end=1440
+  _globals['_RETRYREQUESTED']._serialized_start=1442
+  _globals['_RETRYREQUESTED']._serialized_end=1527
+  _globals['_DOCUMENTCORRECTED']._serialized_start=1529
+  _globals['_DOCUMENTCORRECTED']._serialized_end=1601
+  _globals['_DOCUMENTTRASHED']._serialized_start=1603
+  _globals['_DOCUMENTTRASHED']._serialized_end=1620
+  _globals['_DOCUMENTRESTORED']._serialized_start=1622
+  _globals['_DOCUMENTRESTORED']._serialized_end=1640
+  _globals['_DOCUMENTPURGED']._serialized_start=1642
+  _globals['_DOCUMENTPURGED']._serialized_end=1658
 # @@protoc_insertion_point(module_scope)

@@ -210,6 +210,7 @@ class OCRCompleted(_message.Message):
     PAGE_COUNT_FIELD_NUMBER: _builtins.int
     PAGES_FIELD_NUMBER: _builtins.int
     DETAILS_FIELD_NUMBER: _builtins.int
+    INVOICE_FIELD_NUMBER: _builtins.int
     engine: _builtins.str
     """"ocrmypdf" for PDFs, "tesseract" for images."""
     text_sha256: _builtins.str
@@ -223,6 +224,10 @@ class OCRCompleted(_message.Message):
     def details(self) -> _document_pb2.Details:
         """What the built-in rules make of the text."""
 
+    @_builtins.property
+    def invoice(self) -> _document_pb2.Invoice:
+        """Only from a PDF that extract could not open, as when its password came later."""
+
     def __init__(
         self,
         *,
@@ -231,10 +236,11 @@ class OCRCompleted(_message.Message):
         page_count: _builtins.int = ...,
         pages: _abc.Iterable[Global___PageReading] | None = ...,
         details: _document_pb2.Details | None = ...,
+        invoice: _document_pb2.Invoice | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["details", b"details"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["details", b"details", "invoice", b"invoice"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["details", b"details", "engine", b"engine", "page_count", b"page_count", "pages", b"pages", "text_sha256", b"text_sha256"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["details", b"details", "engine", b"engine", "invoice", b"invoice", "page_count", b"page_count", "pages", b"pages", "text_sha256", b"text_sha256"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -28,7 +28,7 @@ from ablage.v1 import options_pb2 as ablage_dot_v1_dot_options__pb2
 from google.api import annotations_pb2 as google_dot_api_dot_annotations__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x61\x62lage/v1/ingest_service.proto\x12\tablage.v1\x1a\x1f\x61\x62lage/v1/custody_service.proto\x1a\x18\x61\x62lage/v1/document.proto\x1a\x17\x61\x62lage/v1/options.proto\x1a\x1cgoogle/api/annotations.proto\"\xc0\x01\n\x05\x43over\x12\x10\n\x08\x66ilename\x18\x01 \x01(\t\x12\x0c\n\x04\x62ulk\x18\x02 \x01(\x08\x12\x0c\n\x04tags\x18\x03 \x03(\t\x12!\n\x06source\x18\x04 \x01(\x0b\x32\x11.ablage.v1.Source\x12%\n\x08imported\x18\x05 \x01(\x0b\x32\x13.ablage.v1.Imported\x12%\n\x08restored\x18\x06 \x01(\x0b\x32\x13.ablage.v1.Restored\x12\x18\n\x10restored_preview\x18\x07 \x01(\x0c\"e\n\rUploadRequest\x12\x18\n\x0e\x61t_least_bytes\x18\x01 \x01(\x04H\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x12!\n\x05\x63over\x18\x03 \x01(\x0b\x32\x10.ablage.v1.CoverH\x00\x42\x06\n\x04part\"H\n\x0eUploadResponse\x12%\n\x08\x64ocument\x18\x01 \x01(\x0b\x32\x13.ablage.v1.Document\x12\x0f\n\x07\x63reated\x18\x02 \x01(\x08\".\n\x0f\x44ownloadRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07preview\x18\x02 \x01(\x08\"I\n\x0e\x44ownloadHeader\x12\x10\n\x08\x66ilename\x18\x01 \x01(\t\x12\x11\n\tmime_type\x18\x02 \x01(\t\x12\x12\n\nsize_bytes\x18\x03 \x01(\r\"X\n\x10\x44ownloadResponse\x12+\n\x06header\x18\x01 \x01(\x0b\x32\x19.ablage.v1.DownloadHeaderH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x42\x06\n\x04part\".\n\x11PutPreviewRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05image\x18\x02 \x01(\x0c\"\x14\n\x12PutPreviewResponse\"#\n\x13HashOriginalRequest\x12\x0c\n\x04path\x18\x01 \x01(\t\"&\n\x14HashOriginalResponse\x12\x0e\n\x06sha256\x18\x01 \x01(\t\"\"\n\x14PurgeDocumentRequest\x12\n\n\x02id\x18\x01 \x01(\t\">\n\x15PurgeDocumentResponse\x12%\n\x08\x64ocument\x18\x01 \x01(\x0b\x32\x13.ablage.v1.Document2\xc4\x03\n\rIngestService\x12\x45\n\x06Upload\x12\x18.ablage.v1.UploadRequest\x1a\x19.ablage.v1.UploadResponse\"\x04\xc8\xf3\x18\x02(\x01\x12K\n\x08\x44ownload\x12\x1a.ablage.v1.DownloadRequest\x1a\x1b.ablage.v1.DownloadResponse\"\x04\xc8\xf3\x18\x01\x30\x01\x12I\n\nPutPreview\x12\x1c.ablage.v1.PutPreviewRequest\x1a\x1d.ablage.v1.PutPreviewResponse\x12O\n\x0cHashOriginal\x12\x1e.ablage.v1.HashOriginalRequest\x1a\x1f.ablage.v1.HashOriginalResponse\x12\x82\x01\n\rPurgeDocument\x12\x1f.ablage.v1.PurgeDocumentRequest\x1a .ablage.v1.PurgeDocumentResponse\".\xc8\xf3\x18\x03\x82\xd3\xe4\x93\x02$\"\x18/v1/documents/{id}/purgeb\x08\x64ocumentb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x61\x62lage/v1/ingest_service.proto\x12\tablage.v1\x1a\x1f\x61\x62lage/v1/custody_service.proto\x1a\x18\x61\x62lage/v1/document.proto\x1a\x17\x61\x62lage/v1/options.proto\x1a\x1cgoogle/api/annotations.proto\"\xc0\x01\n\x05\x43over\x12\x10\n\x08\x66ilename\x18\x01 \x01(\t\x12\x0c\n\x04\x62ulk\x18\x02 \x01(\x08\x12\x0c\n\x04tags\x18\x03 \x03(\t\x12!\n\x06source\x18\x04 \x01(\x0b\x32\x11.ablage.v1.Source\x12%\n\x08imported\x18\x05 \x01(\x0b\x32\x13.ablage.v1.Imported\x12%\n\x08restored\x18\x06 \x01(\x0b\x32\x13.ablage.v1.Restored\x12\x18\n\x10restored_preview\x18\x07 \x01(\x0c\"e\n\rUploadRequest\x12\x18\n\x0e\x61t_least_bytes\x18\x01 \x01(\x04H\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x12!\n\x05\x63over\x18\x03 \x01(\x0b\x32\x10.ablage.v1.CoverH\x00\x42\x06\n\x04part\"H\n\x0eUploadResponse\x12%\n\x08\x64ocument\x18\x01 \x01(\x0b\x32\x13.ablage.v1.Document\x12\x0f\n\x07\x63reated\x18\x02 \x01(\x08\".\n\x0f\x44ownloadRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07preview\x18\x02 \x01(\x08\"I\n\x0e\x44ownloadHeader\x12\x10\n\x08\x66ilename\x18\x01 \x01(\t\x12\x11\n\tmime_type\x18\x02 \x01(\t\x12\x12\n\nsize_bytes\x18\x03 \x01(\r\"X\n\x10\x44ownloadResponse\x12+\n\x06header\x18\x01 \x01(\x0b\x32\x19.ablage.v1.DownloadHeaderH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x42\x06\n\x04part\".\n\x11PutPreviewRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05image\x18\x02 \x01(\x0c\"\x14\n\x12PutPreviewResponse\"#\n\x13ReadOriginalRequest\x12\x0c\n\x04path\x18\x01 \x01(\t\"%\n\x14ReadOriginalResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"#\n\x13HashOriginalRequest\x12\x0c\n\x04path\x18\x01 \x01(\t\"&\n\x14HashOriginalResponse\x12\x0e\n\x06sha256\x18\x01 \x01(\t\"\"\n\x14PurgeDocumentRequest\x12\n\n\x02id\x18\x01 \x01(\t\">\n\x15PurgeDocumentResponse\x12%\n\x08\x64ocument\x18\x01 \x01(\x0b\x32\x13.ablage.v1.Document2\x97\x04\n\rIngestService\x12\x45\n\x06Upload\x12\x18.ablage.v1.UploadRequest\x1a\x19.ablage.v1.UploadResponse\"\x04\xc8\xf3\x18\x02(\x01\x12K\n\x08\x44ownload\x12\x1a.ablage.v1.DownloadRequest\x1a\x1b.ablage.v1.DownloadResponse\"\x04\xc8\xf3\x18\x01\x30\x01\x12I\n\nPutPreview\x12\x1c.ablage.v1.PutPreviewRequest\x1a\x1d.ablage.v1.PutPreviewResponse\x12Q\n\x0cReadOriginal\x12\x1e.ablage.v1.ReadOriginalRequest\x1a\x1f.ablage.v1.ReadOriginalResponse0\x01\x12O\n\x0cHashOriginal\x12\x1e.ablage.v1.HashOriginalRequest\x1a\x1f.ablage.v1.HashOriginalResponse\x12\x82\x01\n\rPurgeDocument\x12\x1f.ablage.v1.PurgeDocumentRequest\x1a .ablage.v1.PurgeDocumentResponse\".\xc8\xf3\x18\x03\x82\xd3\xe4\x93\x02$\"\x18/v1/documents/{id}/purgeb\x08\x64ocumentb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -57,14 +57,18 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_PUTPREVIEWREQUEST']._serialized_end=790
   _globals['_PUTPREVIEWRESPONSE']._serialized_start=792
   _globals['_PUTPREVIEWRESPONSE']._serialized_end=812
-  _globals['_HASHORIGINALREQUEST']._serialized_start=814
-  _globals['_HASHORIGINALREQUEST']._serialized_end=849
-  _globals['_HASHORIGINALRESPONSE']._serialized_start=851
-  _globals['_HASHORIGINALRESPONSE']._serialized_end=889
-  _globals['_PURGEDOCUMENTREQUEST']._serialized_start=891
-  _globals['_PURGEDOCUMENTREQUEST']._serialized_end=925
-  _globals['_PURGEDOCUMENTRESPONSE']._serialized_start=927
-  _globals['_PURGEDOCUMENTRESPONSE']._serialized_end=989
-  _globals['_INGESTSERVICE']._serialized_start=992
-  _globals['_INGESTSERVICE']._serialized_end=1444
+  _globals['_READORIGINALREQUEST']._serialized_start=814
+  _globals['_READORIGINALREQUEST']._serialized_end=849
+  _globals['_READORIGINALRESPONSE']._serialized_start=851
+  _globals['_READORIGINALRESPONSE']._serialized_end=888
+  _globals['_HASHORIGINALREQUEST']._serialized_start=890
+  _globals['_HASHORIGINALREQUEST']._serialized_end=925
+  _globals['_HASHORIGINALRESPONSE']._serialized_start=927
+  _globals['_HASHORIGINALRESPONSE']._serialized_end=965
+  _globals['_PURGEDOCUMENTREQUEST']._serialized_start=967
+  _globals['_PURGEDOCUMENTREQUEST']._serialized_end=1001
+  _globals['_PURGEDOCUMENTRESPONSE']._serialized_start=1003
+  _globals['_PURGEDOCUMENTRESPONSE']._serialized_end=1065
+  _globals['_INGESTSERVICE']._serialized_start=1068
+  _globals['_INGESTSERVICE']._serialized_end=1603
 # @@protoc_insertion_point(module_scope)

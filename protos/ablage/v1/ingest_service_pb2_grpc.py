@@ -50,6 +50,11 @@ class IngestServiceStub:
                 request_serializer=ablage_dot_v1_dot_ingest__service__pb2.PutPreviewRequest.SerializeToString,
                 response_deserializer=ablage_dot_v1_dot_ingest__service__pb2.PutPreviewResponse.FromString,
                 _registered_method=True)
+        self.ReadOriginal = channel.unary_stream(
+                '/ablage.v1.IngestService/ReadOriginal',
+                request_serializer=ablage_dot_v1_dot_ingest__service__pb2.ReadOriginalRequest.SerializeToString,
+                response_deserializer=ablage_dot_v1_dot_ingest__service__pb2.ReadOriginalResponse.FromString,
+                _registered_method=True)
         self.HashOriginal = channel.unary_unary(
                 '/ablage.v1.IngestService/HashOriginal',
                 request_serializer=ablage_dot_v1_dot_ingest__service__pb2.HashOriginalRequest.SerializeToString,
@@ -90,6 +95,13 @@ class IngestServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ReadOriginal(self, request, context):
+        """Gives an original to a worker, which knows its path from the job. Fails with NOT_FOUND when it is missing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def HashOriginal(self, request, context):
         """Reads an original back from storage and hashes it. Fails with NOT_FOUND when it is missing.
         """
@@ -122,6 +134,11 @@ def add_IngestServiceServicer_to_server(servicer, server):
                     servicer.PutPreview,
                     request_deserializer=ablage_dot_v1_dot_ingest__service__pb2.PutPreviewRequest.FromString,
                     response_serializer=ablage_dot_v1_dot_ingest__service__pb2.PutPreviewResponse.SerializeToString,
+            ),
+            'ReadOriginal': grpc.unary_stream_rpc_method_handler(
+                    servicer.ReadOriginal,
+                    request_deserializer=ablage_dot_v1_dot_ingest__service__pb2.ReadOriginalRequest.FromString,
+                    response_serializer=ablage_dot_v1_dot_ingest__service__pb2.ReadOriginalResponse.SerializeToString,
             ),
             'HashOriginal': grpc.unary_unary_rpc_method_handler(
                     servicer.HashOriginal,
@@ -216,6 +233,33 @@ class IngestService:
             '/ablage.v1.IngestService/PutPreview',
             ablage_dot_v1_dot_ingest__service__pb2.PutPreviewRequest.SerializeToString,
             ablage_dot_v1_dot_ingest__service__pb2.PutPreviewResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReadOriginal(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/ablage.v1.IngestService/ReadOriginal',
+            ablage_dot_v1_dot_ingest__service__pb2.ReadOriginalRequest.SerializeToString,
+            ablage_dot_v1_dot_ingest__service__pb2.ReadOriginalResponse.FromString,
             options,
             channel_credentials,
             insecure,

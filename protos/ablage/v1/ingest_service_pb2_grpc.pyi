@@ -44,6 +44,8 @@ class IngestServiceStub:
     """
     PutPreview: _grpc.UnaryUnaryMultiCallable[_ingest_service_pb2.PutPreviewRequest, _ingest_service_pb2.PutPreviewResponse]
     """Stores the picture of a document's first page."""
+    ReadOriginal: _grpc.UnaryStreamMultiCallable[_ingest_service_pb2.ReadOriginalRequest, _ingest_service_pb2.ReadOriginalResponse]
+    """Gives an original to a worker, which knows its path from the job. Fails with NOT_FOUND when it is missing."""
     HashOriginal: _grpc.UnaryUnaryMultiCallable[_ingest_service_pb2.HashOriginalRequest, _ingest_service_pb2.HashOriginalResponse]
     """Reads an original back from storage and hashes it. Fails with NOT_FOUND when it is missing."""
     PurgeDocument: _grpc.UnaryUnaryMultiCallable[_ingest_service_pb2.PurgeDocumentRequest, _ingest_service_pb2.PurgeDocumentResponse]
@@ -67,6 +69,8 @@ class IngestServiceAsyncStub(IngestServiceStub):
     """
     PutPreview: _aio.UnaryUnaryMultiCallable[_ingest_service_pb2.PutPreviewRequest, _ingest_service_pb2.PutPreviewResponse]  # type: ignore[assignment]
     """Stores the picture of a document's first page."""
+    ReadOriginal: _aio.UnaryStreamMultiCallable[_ingest_service_pb2.ReadOriginalRequest, _ingest_service_pb2.ReadOriginalResponse]  # type: ignore[assignment]
+    """Gives an original to a worker, which knows its path from the job. Fails with NOT_FOUND when it is missing."""
     HashOriginal: _aio.UnaryUnaryMultiCallable[_ingest_service_pb2.HashOriginalRequest, _ingest_service_pb2.HashOriginalResponse]  # type: ignore[assignment]
     """Reads an original back from storage and hashes it. Fails with NOT_FOUND when it is missing."""
     PurgeDocument: _aio.UnaryUnaryMultiCallable[_ingest_service_pb2.PurgeDocumentRequest, _ingest_service_pb2.PurgeDocumentResponse]  # type: ignore[assignment]
@@ -105,6 +109,14 @@ class IngestServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_ingest_service_pb2.PutPreviewResponse, _abc.Awaitable[_ingest_service_pb2.PutPreviewResponse]]:
         """Stores the picture of a document's first page."""
+
+    @_abc_1.abstractmethod
+    def ReadOriginal(
+        self,
+        request: _ingest_service_pb2.ReadOriginalRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_ingest_service_pb2.ReadOriginalResponse], _abc.AsyncIterator[_ingest_service_pb2.ReadOriginalResponse]]:
+        """Gives an original to a worker, which knows its path from the job. Fails with NOT_FOUND when it is missing."""
 
     @_abc_1.abstractmethod
     def HashOriginal(

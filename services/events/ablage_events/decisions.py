@@ -68,11 +68,9 @@ def admit(state: State, payload: Message, now: datetime) -> None:
     match payload:
         case e.DocumentReceived() if not re.fullmatch("[0-9a-f]{64}", payload.sha256):
             raise Invalid("The sha256 must be 64 hexadecimal digits in lower case.")
-        case e.TextExtracted():
+        case e.TextExtracted() | e.OCRCompleted():
             corrections.day("date", payload.details.doc_date)
             corrections.day("invoice date", payload.invoice.date)
-        case e.OCRCompleted():
-            corrections.day("date", payload.details.doc_date)
         case e.DocumentEnriched():
             corrections.day("date", payload.doc_date)
         case e.DocumentFiled() if (payload.path, payload.sha256) != (document.path, document.sha256):

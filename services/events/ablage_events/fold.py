@@ -62,10 +62,8 @@ def _take(state: State, payload: Message) -> None:
             state.bulk = payload.bulk
             _plan(state, set(STAGES) - {"ocr"})
         case e.TextExtracted():
-            _take_text(state, payload)
             document.ClearField("invoice")
-            if payload.HasField("invoice"):
-                document.invoice.CopyFrom(payload.invoice)
+            _take_text(state, payload)
             state.ocr_pages[:] = [page.page for page in payload.pages if page.method == "pending"]
             _plan(state, set(state.stages) - {"extract", "ocr"} | ({"ocr"} if payload.needs_ocr else set()))
         case e.OCRCompleted():
@@ -116,6 +114,8 @@ def _take(state: State, payload: Message) -> None:
 def _take_text(state: State, payload: e.TextExtracted | e.OCRCompleted) -> None:
     state.text_sha256 = payload.text_sha256
     state.rules.CopyFrom(payload.details)
+    if payload.HasField("invoice"):
+        state.document.invoice.CopyFrom(payload.invoice)
     state.document.page_count = payload.page_count
     earlier = state.document.unread_pages if isinstance(payload, e.OCRCompleted) else ()
     unread = dict.fromkeys(earlier, True) | {page.page: page.method == "unread" for page in payload.pages}

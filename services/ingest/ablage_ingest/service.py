@@ -64,6 +64,12 @@ class IngestService:
             self._intake.remove_files(request.id)
         return pb.PutPreviewResponse()
 
+    def ReadOriginal(
+        self, request: pb.ReadOriginalRequest, call: grpc.ServicerContext
+    ) -> Iterator[pb.ReadOriginalResponse]:
+        for chunk in self._storage.read(request.path)[1]:
+            yield pb.ReadOriginalResponse(chunk=chunk)
+
     def HashOriginal(self, request: pb.HashOriginalRequest, call: grpc.ServicerContext) -> pb.HashOriginalResponse:
         return pb.HashOriginalResponse(sha256=self._storage.sha256(request.path))
 

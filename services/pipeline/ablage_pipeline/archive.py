@@ -7,7 +7,7 @@ import grpc
 
 from ablage.v1.document_service_pb2 import GetTextRequest
 from ablage.v1.document_service_pb2_grpc import DocumentServiceStub
-from ablage.v1.ingest_service_pb2 import DownloadRequest, HashOriginalRequest, PutPreviewRequest
+from ablage.v1.ingest_service_pb2 import HashOriginalRequest, PutPreviewRequest, ReadOriginalRequest
 from ablage.v1.ingest_service_pb2_grpc import IngestServiceStub
 from ablage.v1.label_service_pb2 import ListCorrespondentsRequest, ListTagsRequest
 from ablage.v1.label_service_pb2_grpc import LabelServiceStub
@@ -31,9 +31,9 @@ class Archive:
         self._correspondents: list[str] = []
         self._correspondents_until = 0.0
 
-    def download(self, document_id: str, path: Path) -> None:
-        with path.open("wb") as file:
-            for part in self._ingest.Download(DownloadRequest(id=document_id)):
+    def download(self, path: str, target: Path) -> None:
+        with target.open("wb") as file:
+            for part in self._ingest.ReadOriginal(ReadOriginalRequest(path=path)):
                 file.write(part.chunk)
 
     def put_preview(self, document_id: str, image: bytes) -> None:

@@ -47,7 +47,7 @@ class Work:
 
     def fetch_original(self) -> Path:
         path = self.folder / "original"
-        self.archive.download(self.job.document.id, path)
+        self.archive.download(self.job.document.path, path)
         return path
 
 

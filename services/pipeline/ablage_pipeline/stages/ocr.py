@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+from ablage.v1.document_pb2 import Invoice
 from ablage.v1.event_pb2 import OCRCompleted
 from ablage.v1.status_service_pb2 import Check
 from ablage_pipeline.children import ocr_pool
@@ -36,6 +37,7 @@ class Ocr(Stage):
         document = work.job.document
         reader = Reader(work, self.pool, self.settings)
         pages: dict[int, Page] = {}
+        invoice: dict[str, str] = {}
         if document.page_count:
             texts = work.archive.text(document.id).split("\f")
             if len(texts) < reader.page_count:
@@ -44,7 +46,8 @@ class Ocr(Stage):
             numbers = list(work.job.ocr_pages or range(1, reader.page_count + 1))
         else:
             # Extract could not open it. With a password that is known by now, it may well have text of its own.
-            pages = dict(enumerate(reader.extract().pages, 1))
+            reading = reader.extract()
+            pages, invoice = dict(enumerate(reading.pages, 1)), reading.invoice
             texts = [page.text for page in pages.values()]
             numbers = [number for number, page in pages.items() if page.method == "pending"]
         forced = document.page_count and not work.job.ocr_pages
@@ -63,6 +66,7 @@ class Ocr(Stage):
             page_count=len(texts),
             pages=page_readings(pages),
             details=details(work, text, pages.get(1)),
+            invoice=Invoice(**invoice) if invoice else None,
         )
         return Outcome(completed, text)
 
