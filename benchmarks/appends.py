@@ -1,15 +1,15 @@
 """Appends a second through gRPC, with projection and queue, beside the eventsourcing library on the same PostgreSQL.
 
-Eight threads each write the five events of one document after another, one event at a time, and wait until it is
-committed before they send the next.
+Eight writers each write the five events of one document after another, one event at a time, and wait until it is
+committed before they send the next. Ablage's writers are asyncio tasks. The library blocks, so its writers are threads.
 """
 
+import asyncio
 import statistics
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from queue import SimpleQueue
 
 import psycopg
 from eventsourcing.application import Application
@@ -17,6 +17,8 @@ from eventsourcing.domain import Aggregate, event
 
 from ablage.v1.event_store_service_pb2 import AppendRequest
 from ablage.v1.event_store_service_pb2_grpc import EventStoreServiceStub
+from ablage_common import access, channels, context
+from ablage_common.settings import ServiceSettings
 from ablage_gateway.transcoding import to_json
 from benchmarks.table import Row
 from tests import harness
@@ -24,6 +26,7 @@ from tests.histories import packed, until_filed
 
 WRITERS = 8
 ROUNDS = 3
+METADATA = access.credentials(harness.SERVICE_TOKEN, context.Context())
 
 
 class Paper(Aggregate):
@@ -36,11 +39,10 @@ class Paper(Aggregate):
 
 
 def rate(write, documents):
-    """`write` is one writer, and takes all its trails."""
-    with ThreadPoolExecutor(WRITERS) as pool:
-        shares = [[until_filed() for _ in range(documents // WRITERS)] for _ in range(WRITERS)]
-        started = time.perf_counter()
-        list(pool.map(write, shares))
+    """`write` runs the writers, each with its share of the trails."""
+    shares = [[until_filed() for _ in range(documents // WRITERS)] for _ in range(WRITERS)]
+    started = time.perf_counter()
+    write(shares)
     return sum(len(trail) for share in shares for trail in share) / (time.perf_counter() - started)
 
 
@@ -51,24 +53,32 @@ def requests_of(trails):
             yield AppendRequest(document_id=document_id, expected_version=version, payloads=[packed(payload)])
 
 
+async def by_stream(store, trails):
+    stream = store.AppendEach(metadata=METADATA)
+    for request in requests_of(trails):
+        await stream.write(request)
+        await stream.read()
+    await stream.done_writing()
+    await stream.read()
+
+
+async def by_calls(store, trails):
+    for request in requests_of(trails):
+        await store.Append(request, metadata=METADATA)
+
+
 @contextmanager
 def ablage(url):
-    with harness.services(url) as running:
-        store = EventStoreServiceStub(running.channel())
+    async def together(writer, shares):
+        settings = ServiceSettings(service_token=harness.SERVICE_TOKEN)
+        async with channels.connect_async(running.settings["events_address"], settings) as channel:
+            await asyncio.gather(*(writer(EventStoreServiceStub(channel), share) for share in shares))
 
-        def by_calls(trails):
-            for request in requests_of(trails):
-                store.Append(request)
-
-        def by_stream(trails):
-            outgoing = SimpleQueue()
-            answers = store.AppendEach(iter(outgoing.get, None))
-            for request in requests_of(trails):
-                outgoing.put(request)
-                next(answers)
-            outgoing.put(None)
-
-        yield {"a stream for each writer": by_stream, "a call for each event": by_calls}
+    with harness.services(url) as running, asyncio.Runner() as runner:
+        yield {
+            "a stream for each writer": lambda shares: runner.run(together(by_stream, shares)),
+            "a call for each event": lambda shares: runner.run(together(by_calls, shares)),
+        }
 
 
 @contextmanager
@@ -86,7 +96,8 @@ def library(url):
                 application.save(paper)
 
     try:
-        yield write
+        with ThreadPoolExecutor(WRITERS) as pool:
+            yield lambda shares: list(pool.map(write, shares))
     finally:
         application.close()
 

@@ -110,10 +110,16 @@ def test_an_address_that_cannot_be_listened_on_is_named(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("settings", "cause"), [({"ocr_languages": "deu+xyz"}, "xyz"), ({"max_attempts": "many"}, "ABLAGE_MAX_ATTEMPTS")]
+    ("settings", "cause"),
+    [
+        ({"ocr_languages": "deu+xyz"}, "xyz"),
+        ({"max_attempts": "many"}, "ABLAGE_MAX_ATTEMPTS"),
+        ({"database_url": "garbage"}, "ABLAGE_DATABASE_URL"),
+        ({"token": "pässwort"}, "ABLAGE_TOKEN"),
+    ],
 )
 def test_a_setting_that_cannot_work_stops_it_with_its_cause(tmp_path, database_url, settings, cause):
-    result = run("up", "--data-dir", tmp_path, "--port", 0, database_url=database_url, **settings)
+    result = run("up", "--data-dir", tmp_path, "--port", 0, **{"database_url": database_url} | settings)
     assert result.returncode == 1
     assert cause in result.stderr and "Traceback" not in result.stderr
 

@@ -1,4 +1,4 @@
-from datetime import UTC
+from datetime import UTC, timedelta
 
 import pytest
 from hypothesis import given
@@ -89,3 +89,9 @@ def test_reprocessing_says_why_it_cannot(history, asked, cause):
 def test_an_event_that_does_not_fit_is_refused(history, payload, refusal):
     with pytest.raises(refusal):
         decisions.admit(folded(*history), payload, NOW)
+
+
+def test_the_llm_can_be_waived_early_only_as_the_document_comes_in():
+    decisions.admit(folded(*SCAN), e.EnrichmentSkipped(), NOW)
+    with pytest.raises(Invalid, match="not the document's next"):
+        decisions.admit(folded(*SCAN), e.EnrichmentSkipped(), NOW + timedelta(microseconds=1))

@@ -5,8 +5,8 @@ import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from psycopg.errors import UniqueViolation
 from sqlalchemy import text
-from sqlalchemy.exc import IntegrityError
 
 from ablage.v1 import event_pb2 as e
 from ablage_common import context
@@ -39,7 +39,7 @@ def together(store, appender):
             futures = []
             for number, each in enumerate(appends):
                 futures.append(pool.submit(append, number, *each))
-                eventually(lambda: appender._waiting.qsize() == len(futures), pause=0.001)
+                eventually(lambda: len(appender._waiting) == len(futures), pause=0.001)
         return futures
 
     return run
@@ -91,8 +91,24 @@ def test_an_append_that_breaks_a_constraint_fails_alone(store, together):
     first = received()
     stored(store, first)
     twin, other = together((new_id(), 0, first), (new_id(), 0, received()))
-    assert isinstance(twin.exception(), IntegrityError)
+    assert isinstance(twin.exception(), UniqueViolation)
     assert store.state(other.result().document.id).document.version == 1
+
+
+def test_a_second_start_of_a_locked_document_holds_up_no_other(store, appender):
+    locked, free = stored(store, received()), stored(store, received())
+    with ThreadPoolExecutor() as pool, store.edit(locked) as trail:
+        repeated = pool.submit(appender.append, locked, 0, [received()], "")
+        eventually(lambda: trail.connection.scalar(text("SELECT count(*) FROM pg_locks WHERE NOT granted")))
+        assert appender.append(free, 1, [corrected(title="now")], "").document.title == "now"
+    assert isinstance(repeated.exception(), Conflict)
+
+
+def test_a_large_document_goes_alone(store, together):
+    ids = [stored(store, received(), corrected(note=note)) for note in ("lang " * 5000, "kurz", "kurz")]
+    futures = together(*((each, 2, corrected(title="Neu")) for each in ids))
+    assert [future.result().document.version for future in futures] == [3, 3, 3]
+    assert (transactions(store, ids), transactions(store, ids[1:])) == (2, 1)
 
 
 def test_a_locked_document_holds_up_only_its_own_append(store, appender):
@@ -106,14 +122,26 @@ def test_a_locked_document_holds_up_only_its_own_append(store, appender):
         assert waiting.result().document.title == "later"
 
 
-def test_appends_go_on_after_the_database_was_away(store, appender):
+def test_a_group_that_loses_its_connection_before_the_commit_is_written_one_by_one(store, appender):
     document_id = stored(store, received())
     with store.engine.connect() as connection, store.engine.connect() as doomed:
         pid = doomed.scalar(text("SELECT pg_backend_pid()"))
         doomed.close()
         connection.execute(text("SELECT pg_terminate_backend(:pid, 60000)"), {"pid": pid})
-        with pytest.raises(Unavailable):
-            appender.append(document_id, 1, [corrected(title="a")], "")
+        assert appender.append(document_id, 1, [corrected(title="a")], "").document.version == 2
+
+
+def test_a_commit_of_unknown_outcome_is_not_repeated(store, appender):
+    document_id = stored(store, received())
+    with store.engine.begin() as connection:
+        connection.exec_driver_sql("""
+            CREATE FUNCTION die() RETURNS trigger LANGUAGE plpgsql AS
+                'BEGIN PERFORM pg_terminate_backend(pg_backend_pid()); PERFORM pg_sleep(60); RETURN NEW; END';
+            CREATE CONSTRAINT TRIGGER at_commit AFTER UPDATE ON documents INITIALLY DEFERRED
+                FOR EACH ROW WHEN (NEW.title = 'fatal') EXECUTE FUNCTION die()
+        """)
+    with pytest.raises(Unavailable, match="during the commit"):
+        appender.append(document_id, 1, [corrected(title="fatal")], "")
     assert appender.append(document_id, 1, [corrected(title="b")], "").document.version == 2
 
 

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sqlalchemy import event
 
 from ablage.v1 import event_pb2 as e
 from ablage.v1.document_pb2 import Details
@@ -82,13 +81,17 @@ def test_umlauts_fold_alike_however_they_are_written(word):
     assert analysis.fold(word) == analysis.fold(spelled) == analysis.fold(word.upper())
 
 
-def test_an_event_that_changes_nothing_searchable_costs_no_statement(shelf, engine):
+def test_an_event_that_changes_nothing_searchable_leaves_the_entry_alone(shelf, engine):
+    def written_by():
+        with engine.connect() as connection:
+            return connection.exec_driver_sql("SELECT xmin::text FROM search_entries").scalar_one()
+
     id = shelf.add("Brief")
-    statements = []
-    event.listen(engine, "before_cursor_execute", lambda _, __, statement, *___: statements.append(statement))
+    first = written_by()
     shelf.append(id, e.EnrichmentSkipped(), e.DocumentIndexed())
-    assert statements
-    assert not [statement for statement in statements if "search_" in statement]
+    assert written_by() == first
+    shelf.correct(id, title="Neu")
+    assert written_by() != first
 
 
 def test_a_new_text_replaces_the_old(shelf):

@@ -17,6 +17,7 @@ from ablage.v1.queue_service_pb2_grpc import QueueServiceStub
 from ablage_events import database, fold
 from ablage_events.settings import DatabaseSettings
 from ablage_events.store import Store
+from ablage_events.wakeups import MAX_WAITING
 from ablage_gateway.transcoding import to_json
 from tests import harness, paper
 from tests.harness import eventually
@@ -107,6 +108,17 @@ def test_a_stream_of_appends_ends_at_the_first_that_fails(running, filed):
         next(answers)
     assert failure.value.code() == grpc.StatusCode.ABORTED
     assert running.api.document(filed["id"])["version"] == version + 2
+
+
+def test_idle_streams_cannot_take_every_thread(running, filed):
+    store, done = EventStoreServiceStub(running.channel()), threading.Event()
+    streams = [store.AppendEach(iter(done.wait, True)) for _ in range(MAX_WAITING + 1)]
+    refused = eventually(lambda: [stream for stream in streams if stream.done()])
+    assert refused[0].code() == grpc.StatusCode.RESOURCE_EXHAUSTED
+    assert running.api.document(filed["id"]) == filed
+    done.set()
+    for stream in streams:
+        stream.cancel()
 
 
 def test_a_failing_projection_rolls_the_events_back(running, filed):

@@ -40,7 +40,8 @@ class EventStoreServiceStub:
     AppendEach: _grpc.StreamStreamMultiCallable[_event_store_service_pb2.AppendRequest, _event_store_service_pb2.AppendResponse]
     """Appends as Append does, one request after another, and answers each once it is committed. This saves a busy writer
     the cost of a call for each. The first request that fails ends the stream with its status, and no later one is
-    read. Ends with UNAVAILABLE when the server stops. Close it when there is nothing more to write.
+    read. Fails with RESOURCE_EXHAUSTED when too many calls are waiting, and with UNAVAILABLE when the server stops.
+    Close it when there is nothing more to write: a stopping server waits up to 20 seconds for an idle stream.
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     buf:lint:ignore RPC_REQUEST_STANDARD_NAME
     buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
@@ -64,7 +65,8 @@ class EventStoreServiceAsyncStub(EventStoreServiceStub):
     AppendEach: _aio.StreamStreamMultiCallable[_event_store_service_pb2.AppendRequest, _event_store_service_pb2.AppendResponse]  # type: ignore[assignment]
     """Appends as Append does, one request after another, and answers each once it is committed. This saves a busy writer
     the cost of a call for each. The first request that fails ends the stream with its status, and no later one is
-    read. Ends with UNAVAILABLE when the server stops. Close it when there is nothing more to write.
+    read. Fails with RESOURCE_EXHAUSTED when too many calls are waiting, and with UNAVAILABLE when the server stops.
+    Close it when there is nothing more to write: a stopping server waits up to 20 seconds for an idle stream.
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     buf:lint:ignore RPC_REQUEST_STANDARD_NAME
     buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
@@ -97,7 +99,8 @@ class EventStoreServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_abc.Iterator[_event_store_service_pb2.AppendResponse], _abc.AsyncIterator[_event_store_service_pb2.AppendResponse]]:
         """Appends as Append does, one request after another, and answers each once it is committed. This saves a busy writer
         the cost of a call for each. The first request that fails ends the stream with its status, and no later one is
-        read. Ends with UNAVAILABLE when the server stops. Close it when there is nothing more to write.
+        read. Fails with RESOURCE_EXHAUSTED when too many calls are waiting, and with UNAVAILABLE when the server stops.
+        Close it when there is nothing more to write: a stopping server waits up to 20 seconds for an idle stream.
         buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
         buf:lint:ignore RPC_REQUEST_STANDARD_NAME
         buf:lint:ignore RPC_RESPONSE_STANDARD_NAME

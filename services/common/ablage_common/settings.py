@@ -6,8 +6,18 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-# A secret that was made from a file ends with a line end, which no header can carry.
-Token = Annotated[SecretStr, BeforeValidator(lambda given: given.strip() if isinstance(given, str) else given)]
+
+def _fit_for_a_header(given: object) -> object:
+    if not isinstance(given, str):
+        return given
+    # A secret that was made from a file ends with a line end.
+    token = given.strip()
+    if not (token.isascii() and token.isprintable()):
+        raise ValueError("a token can hold only ASCII letters, digits and punctuation")
+    return token
+
+
+Token = Annotated[SecretStr, BeforeValidator(_fit_for_a_header)]
 
 
 class ServiceSettings(BaseSettings):

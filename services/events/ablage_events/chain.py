@@ -61,9 +61,13 @@ def link(
     actor: str,
     payload_digest: bytes,
 ) -> bytes:
-    moment = created_at.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    moment = time_text(created_at)
     envelope = [previous.hex(), document_id, seq, event_type, schema_version, moment, actor, payload_digest.hex()]
     return hashlib.sha256(_canonical(envelope)).digest()
+
+
+def time_text(moment: datetime) -> str:
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
 
 
 def payload_of(record: Record) -> Message | None:

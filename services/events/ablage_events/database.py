@@ -5,6 +5,7 @@ from typing import Any
 
 import psycopg
 from sqlalchemy import (
+    Connection,
     Engine,
     PoolProxiedConnection,
     QueuePool,
@@ -44,8 +45,12 @@ class _Pool(QueuePool):
 
 
 def connect(settings: DatabaseSettings) -> Engine:
+    try:
+        url = make_url(settings.database_url.get_secret_value())
+    except (exc.ArgumentError, ValueError):
+        raise CannotStart("ABLAGE_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/DATABASE.") from None
     engine = create_engine(
-        make_url(settings.database_url.get_secret_value()).set(drivername="postgresql+psycopg"),
+        url.set(drivername="postgresql+psycopg"),
         poolclass=_Pool,
         pool_size=settings.database_connections,
         max_overflow=0,
@@ -64,10 +69,30 @@ def connect(settings: DatabaseSettings) -> Engine:
     @event.listens_for(engine, "handle_error")
     def explain(error: ExceptionContext) -> None:
         if isinstance(error.original_exception, psycopg.OperationalError) or error.is_disconnect:
-            cause = str(error.original_exception).partition("\n")[0]
-            raise Unavailable(f"The database is not available ({cause}). Try again shortly.")
+            raise _away(error.original_exception)
 
     return engine
+
+
+def run(connection: Connection, statement: str, *parameters: object) -> list[Any]:
+    """Goes straight to psycopg, and raises its errors. SQLAlchemy's work on a statement slows appends by a tenth."""
+    driver: Any = connection.connection.driver_connection
+    try:
+        return list(driver.execute(statement, parameters, binary=True).fetchall())
+    except psycopg.Error as error:
+        if isinstance(error, psycopg.OperationalError) or driver.broken:
+            raise _away(error) from error
+        raise
+
+
+def _away(error: BaseException) -> Unavailable:
+    cause = str(error).partition("\n")[0]
+    return Unavailable(f"The database is not available ({cause}). Try again shortly.")
+
+
+def allow_long_idling(connection: Connection) -> None:
+    """A transaction looks idle while Python analyses a text, which takes up to a minute for the longest."""
+    connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '15min'")
 
 
 def migrate(engine: Engine) -> None:

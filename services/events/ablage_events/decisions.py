@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from google.protobuf.message import Message
 
@@ -60,8 +60,9 @@ def admit(state: State, payload: Message, now: datetime) -> None:
         raise Invalid("A document's first event, and no other, is DocumentReceived.")
 
     stage = payload.stage if isinstance(payload, e.ProcessingFailed) else ENDS_STAGE.get(type(payload))
-    # The LLM can be waived ahead of its turn: an imported document may still need OCR, but has its description.
-    open_stages = state.stages if isinstance(payload, e.EnrichmentSkipped) else state.stages[:1]
+    # A document can waive the LLM as it comes in: an imported one may still need OCR, but has its description.
+    waives = isinstance(payload, e.EnrichmentSkipped) and document.created_at.ToDatetime(UTC) == now
+    open_stages = state.stages if waives else state.stages[:1]
     if stage is not None and (state.trashed or stage not in open_stages):
         raise Invalid(f"{payload.DESCRIPTOR.name} belongs to the stage '{stage}', which is not the document's next.")
 

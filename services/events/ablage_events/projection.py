@@ -5,7 +5,7 @@ from datetime import UTC, date
 from ablage.v1.state_pb2 import State
 from ablage_events.schema import documents, jobs
 from ablage_events.search import entries
-from ablage_events.writes import Step, Turn, Writes, inserting, replacing, rows_of
+from ablage_events.writes import LISTED, Step, Turn, Writes, inserting, replacing, rows_of
 
 _WRITE_ROW = Step(f"{inserting(documents)} {replacing(documents)} RETURNING 1", Turn.FIRST)
 _SCHEDULE = Step(f"""
@@ -13,9 +13,7 @@ _SCHEDULE = Step(f"""
     SELECT document_id, stage, bulk, coalesce(due_at, clock_timestamp()) FROM {rows_of(jobs)}
     {replacing(jobs)} RETURNING 1
 """)
-_UNSCHEDULE = Step(
-    f"DELETE FROM jobs WHERE document_id = ANY(ARRAY(SELECT document_id FROM {rows_of(jobs)})) RETURNING 1"
-)
+_UNSCHEDULE = Step(f"DELETE FROM jobs WHERE {LISTED} RETURNING 1")
 
 
 def row(state: State) -> dict[str, object]:
@@ -38,9 +36,13 @@ def row(state: State) -> dict[str, object]:
 
 
 def write(writes: Writes, before: State, after: State, text: str | None) -> None:
-    """`before` is empty for a new document and on a rebuild. `text` is None when it has not changed."""
+    """`before` is empty for a new document and on a rebuild. `text` is None when it has not changed.
+
+    A purged document's search entry is left to `entries.erase`.
+    """
     writes.add(_WRITE_ROW, row(after))
-    entries.update(writes, before.document if before.document.version else None, after.document, text)
+    if after.document.status != "purged":
+        entries.update(writes, before.document if before.document.version else None, after.document, text)
 
 
 def schedule(writes: Writes, state: State) -> None:

@@ -3,7 +3,7 @@
 import hashlib
 import uuid
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from google.protobuf.json_format import ParseError
@@ -75,7 +75,7 @@ def to_json(records: Sequence[Record]) -> list[dict[str, Any]]:
             "seq": record.seq,
             "event_type": record.event_type,
             "schema_version": record.schema_version,
-            "created_at": record.created_at.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
+            "created_at": chain.time_text(record.created_at),
             "actor": record.actor,
             "payload": record.payload,
             "salt": None if record.salt is None else record.salt.hex(),

@@ -20,7 +20,7 @@ from ablage_common.stages import STAGES
 from ablage_events import decisions
 from ablage_events.decisions import Failure, RetryPolicy
 from ablage_events.schema import events, jobs
-from ablage_events.store import CLOCK, Store
+from ablage_events.store import CLOCK, Store, whole_id
 from ablage_events.trail import Trail
 from ablage_events.wakeups import POLL_SECONDS
 
@@ -167,10 +167,10 @@ def _claim(stages: frozenset[str], *, newest_first: bool) -> Executable:
 
 
 def _parameters(lease: Lease) -> dict[str, object]:
-    try:
-        return {"id": str(uuid.UUID(lease.document_id)), "token": str(uuid.UUID(lease.token))}
-    except ValueError:
-        raise Invalid("Send the lease as Claim gave it.") from None
+    parameters: dict[str, object] = {"id": whole_id(lease.document_id), "token": whole_id(lease.token)}
+    if not all(parameters.values()):
+        raise Invalid("Send the lease as Claim gave it.")
+    return parameters
 
 
 def _lost() -> Conflict:

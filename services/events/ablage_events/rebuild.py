@@ -8,6 +8,7 @@ from ablage.v1.state_pb2 import State
 from ablage_common.errors import Conflict
 from ablage_events import audit, projection, proof
 from ablage_events.schema import documents, jobs, payloads, texts
+from ablage_events.search import entries
 from ablage_events.store import read_records, read_text
 from ablage_events.writes import Writes
 
@@ -41,6 +42,8 @@ def rebuild(connection: Connection, document_id: str, *, trust_events: bool) -> 
     if not audit.job_fits(state, connection.execute(_JOB, {"id": document_id}).mappings().first()):
         projection.schedule(writes, state)
     writes.send()
+    if state.document.status == "purged":
+        entries.erase(connection, document_id)
     return proof.text_flaw(state, text)
 
 

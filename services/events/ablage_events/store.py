@@ -8,24 +8,35 @@ from contextlib import contextmanager
 
 from sqlalchemy import Connection, Engine, bindparam, func, select
 
+from ablage.v1.document_pb2 import Document
 from ablage.v1.state_pb2 import State
 from ablage_common import context
 from ablage_common.errors import Invalid, NotFound
+from ablage_events import database
 from ablage_events.chain import Record
 from ablage_events.schema import documents, events, payloads, texts
 from ablage_events.trail import Trail
 from ablage_events.wakeups import Wakeups
 
-RECORDS = select(*(c for c in events.c if c.name != "lease_token"), payloads.c.salt, payloads.c.payload).select_from(
+_WHOLE_ID = re.compile("([0-9a-f]{8})([0-9a-f]{4})([0-9a-f]{4})([0-9a-f]{4})([0-9a-f]{12})")
+
+_RECORDS = select(*(c for c in events.c if c.name != "lease_token"), payloads.c.salt, payloads.c.payload).select_from(
     events.outerjoin(payloads)
 )
-_READ = RECORDS.where(events.c.document_id == bindparam("id"), events.c.seq > bindparam("after")).order_by(events.c.seq)
+_READ = _RECORDS.where(events.c.document_id == bindparam("id"), events.c.seq > bindparam("after")).order_by(
+    events.c.seq
+)
 _STATE = select(documents.c.state).where(documents.c.id == bindparam("id"))
 CLOCK = select(func.clock_timestamp())
 # A writer reads the clock only once it has its locks, which `cutoff` relies on.
-_LOCK = """
+_LOCKING = """
     SELECT wanted, state, clock_timestamp() FROM json_array_elements_text(%s) AS wanted
     LEFT JOIN LATERAL (SELECT state FROM documents WHERE id = wanted::uuid FOR UPDATE {}) AS locked ON true
+"""
+_LOCK = _LOCKING.format("")
+# OFFSET 0 keeps the plan to one index probe.
+_LOCK_FREE = f"""{_LOCKING.format("SKIP LOCKED")}
+    WHERE state IS NOT NULL OR NOT EXISTS (SELECT FROM documents WHERE id = wanted::uuid OFFSET 0)
 """
 _TEXT = select(texts.c.text).where(texts.c.document_id == bindparam("id"))
 
@@ -40,18 +51,17 @@ class Store:
     @contextmanager
     def edit(self, reference: str, *, create: bool = False) -> Iterator[Trail]:
         with self.engine.begin() as connection:
-            (trail,) = lock(connection, {resolve(connection, reference): context.current().actor})
-            # A new document has no row to lock yet. The key of `events` settles a race for it.
+            (trail,) = _trails(connection, _LOCK, {resolve(connection, reference): context.current().actor})
             if not (version := trail.state.document.version) and not create:
                 raise _unknown(reference)
             yield trail
         if trail.state.document.version != version:
-            self.announce(trail)
+            self.announce(trail.state.document)
 
-    def announce(self, trail: Trail) -> None:
+    def announce(self, document: Document) -> None:
         """Wake whoever waits for a change that is now committed."""
-        self.wakeups.wake(trail.state.document.next_stage, 1)
-        self.wakeups.wake(trail.document_id)
+        self.wakeups.wake(document.next_stage, 1)
+        self.wakeups.wake(document.id)
 
     def state(self, reference: str) -> State:
         with self.direct.connect() as connection:
@@ -77,18 +87,23 @@ def read_text(connection: Connection, document_id: str) -> str | None:
     return connection.execute(_TEXT, {"id": document_id}).scalar_one_or_none()
 
 
-def lock(connection: Connection, actors: Mapping[str, str], *, wait: bool = True) -> list[Trail]:
-    """The trails with these ids, each for its actor. One is empty if it is unknown, or locked and not waited for."""
-    rows = connection.exec_driver_sql(_LOCK.format("" if wait else "SKIP LOCKED"), (json.dumps(list(actors)),))
+def lock_free(connection: Connection, actors: Mapping[str, str]) -> list[Trail]:
+    """The trails with these ids, each for its actor, but for those that someone else has locked."""
+    return _trails(connection, _LOCK_FREE, actors)
+
+
+def _trails(connection: Connection, locking: str, actors: Mapping[str, str]) -> list[Trail]:
+    """An unknown id gets an empty trail, and has no row to lock. The key of `events` settles a race for it."""
     return [
         Trail(connection, document_id, State.FromString(state or b""), now, actors[document_id])
-        for document_id, state, now in rows
+        for document_id, state, now in database.run(connection, locking, json.dumps(list(actors)))
     ]
 
 
 def whole_id(reference: str) -> str | None:
-    digits = reference.lower().replace("-", "")
-    return str(uuid.UUID(digits)) if re.fullmatch("[0-9a-f]{32}", digits) else None
+    """As the database spells it."""
+    groups = _WHOLE_ID.fullmatch(reference.lower().replace("-", ""))
+    return "-".join(groups.groups()) if groups else None
 
 
 def resolve(connection: Connection, reference: str) -> str:

@@ -9,13 +9,14 @@ from datetime import datetime
 from google.protobuf.message import Message
 from sqlalchemy import Connection, delete
 
-from ablage.v1.event_pb2 import DocumentCorrected, OCRCompleted, TextExtracted
+from ablage.v1.event_pb2 import DocumentCorrected, DocumentPurged, OCRCompleted, TextExtracted
 from ablage.v1.state_pb2 import State
 from ablage_common.errors import Conflict, Invalid
 from ablage_common.limits import MAX_TEXT_BYTES, MIB
 from ablage_events import chain, decisions, fold, orphanage, projection
 from ablage_events.chain import Record
 from ablage_events.schema import events, payloads, texts
+from ablage_events.search import entries
 from ablage_events.writes import Step, Writes, inserting, replacing
 
 _WRITE_ENVELOPE = Step(f"{inserting(events)} RETURNING 1")
@@ -42,11 +43,11 @@ class Trail:
         writes = Writes(self.connection)
         self.prepare(writes, new, text, lease_token)
         writes.send()
-        if self.state.document.status == "purged":
+        if purges(new):
             self._erase()
 
     def prepare(self, writes: Writes, new: Sequence[Message], text: str, lease_token: str | None = None) -> None:
-        """Add all the rows of these events, or refuse them and add none."""
+        """Add all the rows of these events, or refuse them and add none. A purge needs `append`."""
         state, records, new_text = self.state, [], None
         for payload in new:
             decisions.admit(state, payload, self.now)
@@ -72,6 +73,11 @@ class Trail:
         self.connection.execute(delete(payloads).where(earlier))
         self.connection.execute(delete(texts).where(texts.c.document_id == self.document_id))
         orphanage.add_purged(self.connection, self.document_id)
+        entries.erase(self.connection, self.document_id)
+
+
+def purges(new: Sequence[Message]) -> bool:
+    return any(isinstance(payload, DocumentPurged) for payload in new)
 
 
 def write_record(writes: Writes, record: Record, lease_token: str | None = None) -> None:

@@ -14,6 +14,11 @@ import orjson
 from psycopg.types.json import Json
 from sqlalchemy import Connection, Table
 
+from ablage_events import database
+
+# The condition for a step whose rows hold nothing but a `document_id`.
+LISTED = "document_id = ANY(ARRAY(SELECT document_id FROM json_to_recordset(%s) AS (document_id uuid)))"
+
 
 class Turn(IntEnum):
     # A document's row is the first lock that any writer takes, which keeps them from waiting in a circle.
@@ -25,7 +30,7 @@ class Turn(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """An INSERT or DELETE with a RETURNING clause. Its one parameter is a JSON array of rows.
+    """A statement with a RETURNING clause. Its one parameter is a JSON array of rows.
 
     Steps that share a statement do not see each other's rows.
     """
@@ -61,11 +66,11 @@ class Writes:
         self._rows[step].append(row)
 
     def send(self) -> None:
+        # Any order within a turn will do. A fixed one keeps the number of prepared statements small.
         ordered = sorted(self._rows, key=lambda step: (step.turn, step.sql))
         for _, together in itertools.groupby(ordered, lambda step: step.turn is Turn.AFTERWARDS):
             steps = tuple(together)
-            parameters = tuple(Json(self._rows.pop(step), _encode) for step in steps)
-            self.connection.exec_driver_sql(_statement(steps), parameters)
+            database.run(self.connection, _statement(steps), *(Json(self._rows.pop(step), _encode) for step in steps))
 
 
 @cache

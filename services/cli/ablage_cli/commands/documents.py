@@ -102,9 +102,9 @@ def reprocess(id: str, from_stage: str, failed: bool, skipped: bool, outdated: b
             facts: client.Json = next(
                 (check["facts"] for check in archive.get("/v1/status")["checks"] if check["name"] == "llm"), {}
             )
-            if not facts.get("model"):
+            if not facts.get("prompt_version"):
                 raise Problem("No worker has an LLM, so nothing is outdated. Set ABLAGE_LLM_URL and ABLAGE_LLM_MODEL.")
-            kinds |= {"unless_model": facts["model"], "unless_prompt_version": facts["prompt_version"]}
+            kinds |= {"unless_model": facts.get("model", ""), "unless_prompt_version": facts["prompt_version"]}
         answer = archive.json("POST", "/v1/reprocess", json=kinds)
         message = f"Documents queued: {answer['queued']}"
     return output.as_json(answer) if json else output.say(message)

@@ -3,8 +3,8 @@ import uuid
 
 from google.protobuf.message import Message
 from grpc import ServicerContext
+from psycopg.errors import UniqueViolation
 from sqlalchemy import bindparam, select
-from sqlalchemy.exc import IntegrityError
 
 from ablage.v1 import custody_service_pb2 as pb
 from ablage.v1.document_pb2 import Details, Document
@@ -40,7 +40,7 @@ class CustodyService:
                 if not orphanage.adopt(trail.connection, trail.document_id):
                     raise Conflict("Storing the file took too long. Send it again.")
                 trail.append(request.received, *known, text=request.imported.text)
-        except IntegrityError:
+        except UniqueViolation:
             winner = self._with_hash(request.received.sha256)
             if winner is None:
                 raise

@@ -2,7 +2,7 @@ import threading
 from collections.abc import Iterator
 
 from grpc import ServicerContext
-from sqlalchemy.exc import IntegrityError
+from psycopg.errors import UniqueViolation
 
 from ablage.v1 import event_store_service_pb2 as pb
 from ablage_common.errors import Conflict, Invalid, Unavailable
@@ -24,17 +24,19 @@ class EventStoreService:
         payloads = [chain.unpack(packed) for packed in request.payloads]
         try:
             state = self._appender.append(request.document_id, request.expected_version, payloads, request.text)
-        except IntegrityError:
+        except UniqueViolation:
             if request.expected_version:
                 raise
             raise Conflict("Another document has this id or this sha256.") from None
         return pb.AppendResponse(document=state.document)
 
     def AppendEach(self, requests: Iterator[pb.AppendRequest], call: ServicerContext) -> Iterator[pb.AppendResponse]:
-        for request in requests:
-            if self._stopping.is_set():
-                raise Unavailable("This replica is stopping. Send the unanswered requests again.")
-            yield self.Append(request, call)
+        # It holds a thread while it is idle, so it counts among the waiting calls.
+        with self._store.wakeups.listen([]):
+            for request in requests:
+                if self._stopping.is_set():
+                    raise Unavailable("This replica is stopping. Send the unanswered requests again.")
+                yield self.Append(request, call)
 
     def Read(self, request: pb.ReadRequest, call: ServicerContext) -> pb.ReadResponse:
         document_id = self._store.state(request.document_id).document.id

@@ -34,7 +34,7 @@ class StatusService:
         return self.read()
 
     def read(self) -> pb.GetStatusResponse:
-        status = pb.GetStatusResponse(counts=dict.fromkeys(STATUSES, 0), queues=self.queues())
+        status = pb.GetStatusResponse(counts=dict.fromkeys(STATUSES, 0), queues=self._queues())
         with self._store.direct.connect() as connection:
             for name, count in connection.execute(_COUNTS):
                 status.counts[name] = count
@@ -43,7 +43,7 @@ class StatusService:
             status.checks.extend(_judged(pb.Check.FromString(report)) for report in reports)
         return status
 
-    def queues(self) -> list[pb.Queue]:
+    def _queues(self) -> list[pb.Queue]:
         queues = {stage: pb.Queue(stage=stage) for stage in STAGES}
         with self._store.direct.connect() as connection:
             for stage, depth, running, wait in connection.execute(_QUEUES):

@@ -1,25 +1,24 @@
 import json
 import re
 import time
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC
 from typing import Any
 
 from grpc import ServicerContext
+from psycopg.errors import UniqueViolation
 from sqlalchemy import Column, ColumnElement, Connection, func, select, union
 from sqlalchemy.dialects.postgresql import insert
-from sqlalchemy.exc import IntegrityError
 
 from ablage.v1 import trail_service_pb2 as pb
 from ablage_common.errors import AlreadyExists, Conflict, Invalid
 from ablage_common.limits import MIB
-from ablage_events import audit, cutoff, proof, restoring
+from ablage_events import audit, cutoff, database, proof, restoring
 from ablage_events.rebuild import rebuild
 from ablage_events.schema import documents, events, orphans, payloads, source_marks, texts
 from ablage_events.search import entries
-from ablage_events.store import Store, read_records
+from ablage_events.store import Store, read_records, whole_id
 
 PAGE_DOCUMENTS = 200
 PAGE_SECONDS = 3
@@ -126,17 +125,17 @@ class TrailService:
         try:
             with self._store.engine.begin() as connection:
                 restoring.write(connection, copy)
-        except IntegrityError:
+        except UniqueViolation:
             raise AlreadyExists("The archive already has this document or its file.") from None
-        self._store.wakeups.wake(copy.state.document.next_stage, 1)
+        self._store.announce(copy.state.document)
         return pb.RestoreTrailResponse(document=copy.state.document)
 
     @contextmanager
     def _snapshot(self) -> Iterator[Connection]:
         with self._store.engine.connect() as connection:
             connection.execution_options(isolation_level="REPEATABLE READ")
-            # It looks idle while a long text is analysed, and locks no row that a frozen replica could keep.
-            connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '15min'")
+            # It locks no row that a frozen replica could keep.
+            database.allow_long_idling(connection)
             yield connection
 
 
@@ -173,7 +172,6 @@ def _mark(given: str) -> bytes:
 
 
 def _whole_id(given: str) -> str:
-    try:
-        return str(uuid.UUID(given))
-    except ValueError:
-        raise Invalid("Give a whole document id, and the page token as the last page gave it.") from None
+    if document_id := whole_id(given):
+        return document_id
+    raise Invalid("Give a whole document id, and the page token as the last page gave it.")

@@ -9,9 +9,10 @@ from sqlalchemy import Connection, Engine, delete, exists, select
 from sqlalchemy import text as sql
 
 from ablage.v1.document_pb2 import Document
+from ablage_events import database
 from ablage_events.search import analysis, indexing
 from ablage_events.search.schema import entries, overflow, words
-from ablage_events.writes import Step, Turn, Writes, inserting, replacing, rows_of
+from ablage_events.writes import LISTED, Step, Turn, Writes, inserting, replacing, rows_of
 
 # About 10,000 different words and their parts. With the details that stays under a tsvector's 1 MB.
 MAX_TEXT_LEXEME_BYTES = 500_000
@@ -26,9 +27,6 @@ WORDS_LOCK = 0x41626C_0002
 _COLUMNS = "created_at, doc_date, trashed, title_key, correspondent, tags, details"
 _SHARE_WORDS = f"RETURNING pg_advisory_xact_lock_shared({WORDS_LOCK})"
 
-# The transaction looks idle while Python analyses, which takes up to a minute for the longest text.
-_ALLOW_LONG_ANALYSIS = sql("SET LOCAL idle_in_transaction_session_timeout = '15min'")
-
 _WRITE = Step(f"{inserting(entries)} {replacing(entries)} {_SHARE_WORDS}")
 # An UPDATE that joins the rows could be planned as a scan of the table. ON CONFLICT always takes the index.
 _WRITE_DETAILS = Step(f"""
@@ -38,9 +36,11 @@ _WRITE_DETAILS = Step(f"""
         lexemes = ts_filter(old.lexemes, '{{c,d}}') || excluded.lexemes
     {_SHARE_WORDS}
 """)
-_DROP_OVERFLOW = Step(f"""
-    DELETE FROM search_overflow WHERE document_id = ANY(ARRAY(SELECT document_id FROM {rows_of(overflow)})) RETURNING 1
-""")
+_SET_TRASHED = {
+    trashed: Step(f"UPDATE search_entries SET trashed = {trashed} WHERE {LISTED} RETURNING 1")
+    for trashed in (True, False)
+}
+_DROP_OVERFLOW = Step(f"DELETE FROM search_overflow WHERE {LISTED} RETURNING 1")
 _ADD_OVERFLOW = Step(f"{inserting(overflow)} RETURNING 1")
 
 # OFFSET 0 keeps the plan to one index probe for each word, however small the table once was.
@@ -80,23 +80,15 @@ _LOCK_WORDS = sql(f"SELECT pg_advisory_xact_lock({WORDS_LOCK}), set_config('enab
 
 
 def update(writes: Writes, before: Document | None, after: Document, text: str | None) -> None:
-    """Index a change. `before` is None where there is no entry to trust, and `text` is None where it is unchanged.
-
-    A purge waits for the other writers, so these must not wait for a document once they have changed an entry.
-    """
-    if after.status == "purged":
-        writes.send()
-        _erase(writes.connection, after.id)
-    elif before is None or text is not None:
+    """`before` is None where there is no entry to trust, and `text` is None where it is unchanged."""
+    if before is None or text is not None:
         _write(writes, after, text or "")
-    elif _shown(before) != _shown(after):
+    elif indexing.details(before) != indexing.details(after) or list(before.tags) != list(after.tags):
         details = indexing.index_details(after)
         writes.add(_WRITE_DETAILS, row(after, details))
         _add_words(writes, after.id, details.lexemes)
-
-
-def _shown(document: Document) -> tuple[list[str], int, bool]:
-    return indexing.details(document), len(document.tags), document.status == "trashed"
+    elif (before.status == "trashed") != (after.status == "trashed"):
+        writes.add(_SET_TRASHED[after.status == "trashed"], {"document_id": after.id})
 
 
 def row(document: Document, details: indexing.IndexedDetails) -> dict[str, Any]:
@@ -116,7 +108,7 @@ def row(document: Document, details: indexing.IndexedDetails) -> dict[str, Any]:
 
 def _write(writes: Writes, document: Document, text: str) -> None:
     if len(text) > LONG_TEXT_CHARACTERS:
-        writes.connection.execute(_ALLOW_LONG_ANALYSIS)
+        database.allow_long_idling(writes.connection)
     details, indexed = indexing.index_details(document), indexing.index_text(text)
     batches = [indexing.tsvector(batch) for batch in indexing.batches(indexed.lexemes, MAX_TEXT_LEXEME_BYTES)]
     writes.add(_DROP_OVERFLOW, {"document_id": document.id})
@@ -134,7 +126,11 @@ def _add_words(writes: Writes, document_id: str, lexemes: Iterable[str]) -> None
     writes.add(_ADD_WORDS, {"owner": document_id, "words": new})
 
 
-def _erase(connection: Connection, document_id: str) -> None:
+def erase(connection: Connection, document_id: str) -> None:
+    """Waits for all other writers and holds them up, so it comes last in its transaction.
+
+    They in turn must not wait for a document once they have changed an entry.
+    """
     had_entry = connection.execute(delete(entries).filter_by(document_id=document_id)).rowcount
     if had_entry or owns_words(connection, document_id):
         connection.execute(_LOCK_WORDS)

@@ -92,7 +92,7 @@ def title_of(sheet: Sheet, filename: str, language: str, correspondent: str) -> 
     if not title and not is_telling:
         is_letter = sheet.salutation is not None and not sheet.mail_headers and correspondent and language in LETTER
         title = LETTER[language] if is_letter else _first_words(sheet, correspondent)
-    title = _recased(BIRTH.sub("", title).strip(" -*_=:,;|"))
+    title = _recased(BIRTH.sub("", title).strip(" -*_=:,;|#"))
     # Every firm's "Tax Invoice" is called so.
     parts = fold(title).split()
     is_bare = len(parts) == 1 or (len(parts) in (2, 3) and kind_in(parts[-1]))
