@@ -74,9 +74,6 @@ class EventStoreServiceServicer:
         the cost of a call for each. The first request that fails ends the stream with its status, and no later one is
         read. Fails with RESOURCE_EXHAUSTED when too many calls are waiting, and with UNAVAILABLE when the server stops.
         Close it when there is nothing more to write: a stopping server waits up to 20 seconds for an idle stream.
-        buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
-        buf:lint:ignore RPC_REQUEST_STANDARD_NAME
-        buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

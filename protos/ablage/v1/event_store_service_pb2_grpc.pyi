@@ -42,9 +42,6 @@ class EventStoreServiceStub:
     the cost of a call for each. The first request that fails ends the stream with its status, and no later one is
     read. Fails with RESOURCE_EXHAUSTED when too many calls are waiting, and with UNAVAILABLE when the server stops.
     Close it when there is nothing more to write: a stopping server waits up to 20 seconds for an idle stream.
-    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
-    buf:lint:ignore RPC_REQUEST_STANDARD_NAME
-    buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
     """
     Read: _grpc.UnaryUnaryMultiCallable[_event_store_service_pb2.ReadRequest, _event_store_service_pb2.ReadResponse]
     """Gives the events after `after_seq`. Fails with NOT_FOUND for an unknown document."""
@@ -67,9 +64,6 @@ class EventStoreServiceAsyncStub(EventStoreServiceStub):
     the cost of a call for each. The first request that fails ends the stream with its status, and no later one is
     read. Fails with RESOURCE_EXHAUSTED when too many calls are waiting, and with UNAVAILABLE when the server stops.
     Close it when there is nothing more to write: a stopping server waits up to 20 seconds for an idle stream.
-    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
-    buf:lint:ignore RPC_REQUEST_STANDARD_NAME
-    buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
     """
     Read: _aio.UnaryUnaryMultiCallable[_event_store_service_pb2.ReadRequest, _event_store_service_pb2.ReadResponse]  # type: ignore[assignment]
     """Gives the events after `after_seq`. Fails with NOT_FOUND for an unknown document."""
@@ -101,9 +95,6 @@ class EventStoreServiceServicer(metaclass=_abc_1.ABCMeta):
         the cost of a call for each. The first request that fails ends the stream with its status, and no later one is
         read. Fails with RESOURCE_EXHAUSTED when too many calls are waiting, and with UNAVAILABLE when the server stops.
         Close it when there is nothing more to write: a stopping server waits up to 20 seconds for an idle stream.
-        buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
-        buf:lint:ignore RPC_REQUEST_STANDARD_NAME
-        buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
         """
 
     @_abc_1.abstractmethod
