@@ -1,5 +1,6 @@
 """The gRPC calls of ingest. ingest_service.proto describes them."""
 
+import re
 from collections.abc import Iterator
 
 import grpc
@@ -15,6 +16,8 @@ from ablage_common.errors import Invalid, NotFound
 from ablage_ingest import names, restoring
 from ablage_ingest.intake import Intake
 from ablage_ingest.storage import Storage
+
+WHOLE_ID = re.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 class IngestService:
@@ -58,10 +61,11 @@ class IngestService:
             yield pb.DownloadResponse(chunk=chunk)
 
     def PutPreview(self, request: pb.PutPreviewRequest, call: grpc.ServicerContext) -> pb.PutPreviewResponse:
-        self._storage.put(names.preview_key(request.id), request.image)
+        document_id = request.id if WHOLE_ID.fullmatch(request.id) else self._document(request.id).id
+        self._storage.put(names.preview_key(document_id), request.image)
         # Asked afterwards, since a purge that came before the file would not have seen it.
-        if self._document(request.id).status == "purged":
-            self._intake.remove_files(request.id)
+        if self._document(document_id).status == "purged":
+            self._intake.remove_files(document_id)
         return pb.PutPreviewResponse()
 
     def ReadOriginal(
