@@ -171,10 +171,12 @@ def test_a_purge_that_fails_in_the_database_erases_nothing(stack):
     assert stack.contents("Brief") == before
 
 
-def test_a_preview_that_lands_after_the_purge_is_removed(stack, ingest):
+@pytest.mark.parametrize("length", [36, 8])
+def test_a_preview_that_lands_after_the_purge_is_removed(stack, ingest, length):
     id = stack.add()
     ingest.around_next_put(lambda: stack.purge(id))
-    ingest.service.PutPreview(PutPreviewRequest(id=id, image=b"late"), None)
+    ingest.service.PutPreview(PutPreviewRequest(id=id[:length], image=b"late"), None)
+    assert not stack.verify().faults
     assert files_of(stack, id) == []
 
 

@@ -18,8 +18,7 @@ from ablage_ingest.storage import Storage
 PAGE_FILES = 1000
 PAGE_SECONDS = 3
 
-_ID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-_IN_A_FOLDER = re.compile(f"(?:originals|previews)/([0-9a-f]{{2}})/(?=\\1)({_ID})/")
+_IN_A_FOLDER = re.compile(f"(?:originals|previews)/([0-9a-f]{{2}})/(?=\\1)({names.WHOLE_ID})/")
 # The file by which ingest sees that it can write, and the one that Finder leaves wherever it has looked.
 _HARMLESS = re.compile(r"check|(.*/)?\.DS_Store")
 

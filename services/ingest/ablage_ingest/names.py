@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+WHOLE_ID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 MAX_NAME_CHARACTERS = 255
 MAX_KEY_NAME_CHARACTERS = 100
 

@@ -17,8 +17,6 @@ from ablage_ingest import names, restoring
 from ablage_ingest.intake import Intake
 from ablage_ingest.storage import Storage
 
-WHOLE_ID = re.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-
 
 class IngestService:
     def __init__(self, intake: Intake, storage: Storage, events: grpc.Channel) -> None:
@@ -61,7 +59,7 @@ class IngestService:
             yield pb.DownloadResponse(chunk=chunk)
 
     def PutPreview(self, request: pb.PutPreviewRequest, call: grpc.ServicerContext) -> pb.PutPreviewResponse:
-        document_id = request.id if WHOLE_ID.fullmatch(request.id) else self._document(request.id).id
+        document_id = request.id if re.fullmatch(names.WHOLE_ID, request.id) else self._document(request.id).id
         self._storage.put(names.preview_key(document_id), request.image)
         # Asked afterwards, since a purge that came before the file would not have seen it.
         if self._document(document_id).status == "purged":
