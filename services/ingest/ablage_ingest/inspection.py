@@ -31,7 +31,7 @@ class StorageService:
     def InspectFiles(self, request: pb.InspectFilesRequest, call: grpc.ServicerContext) -> pb.InspectFilesResponse:
         answer, deadline = pb.InspectFilesResponse(), time.monotonic() + PAGE_SECONDS
         for wanted in request.documents:
-            if not re.fullmatch(_ID, wanted.document_id):
+            if not re.fullmatch(names.WHOLE_ID, wanted.document_id):
                 raise Invalid("Give each document's whole id.")
             found = answer.documents.add(original=self._inspect(wanted.path, request.hash))
             if wanted.preview:
