@@ -19,7 +19,7 @@ test: install-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 test-slow: install-dev
-	$(BIN)/pytest -m slow $(ARGS)
+	$(BIN)/pytest -m 'slow and not s3' $(ARGS)
 
 test-llm: install-dev
 	scripts/test-llm.sh $(ARGS)
