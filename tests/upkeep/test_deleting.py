@@ -1,6 +1,8 @@
 import io
+import uuid
 from datetime import UTC, datetime, timedelta
 
+import grpc
 import pytest
 
 from ablage.v1 import event_pb2 as e
@@ -180,7 +182,14 @@ def test_a_preview_that_lands_after_the_purge_is_removed(stack, ingest, length):
     assert files_of(stack, id) == []
 
 
-def test_such_a_preview_is_removed_even_if_its_ingest_dies(stack, ingest):
+def test_a_preview_of_an_unknown_document_is_not_kept(stack, ingest):
+    id = str(uuid.uuid4())
+    with pytest.raises(grpc.RpcError, match="NOT_FOUND"):
+        ingest.service.PutPreview(PutPreviewRequest(id=id, image=b"stray"), None)
+    assert files_of(stack, id) == []
+
+
+def test_a_late_preview_is_removed_even_if_its_ingest_dies(stack, ingest):
     def die():
         raise Died
 

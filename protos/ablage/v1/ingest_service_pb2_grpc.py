@@ -89,7 +89,7 @@ class IngestServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def PutPreview(self, request, context):
-        """Stores the picture of a document's first page.
+        """Stores the picture of a document's first page. Fails with NOT_FOUND for an unknown document.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

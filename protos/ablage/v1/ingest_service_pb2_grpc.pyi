@@ -43,7 +43,7 @@ class IngestServiceStub:
     GET /v1/documents/{id}/original or /preview.
     """
     PutPreview: _grpc.UnaryUnaryMultiCallable[_ingest_service_pb2.PutPreviewRequest, _ingest_service_pb2.PutPreviewResponse]
-    """Stores the picture of a document's first page."""
+    """Stores the picture of a document's first page. Fails with NOT_FOUND for an unknown document."""
     ReadOriginal: _grpc.UnaryStreamMultiCallable[_ingest_service_pb2.ReadOriginalRequest, _ingest_service_pb2.ReadOriginalResponse]
     """Gives an original to a worker, which knows its path from the job. Fails with NOT_FOUND when it is missing."""
     HashOriginal: _grpc.UnaryUnaryMultiCallable[_ingest_service_pb2.HashOriginalRequest, _ingest_service_pb2.HashOriginalResponse]
@@ -68,7 +68,7 @@ class IngestServiceAsyncStub(IngestServiceStub):
     GET /v1/documents/{id}/original or /preview.
     """
     PutPreview: _aio.UnaryUnaryMultiCallable[_ingest_service_pb2.PutPreviewRequest, _ingest_service_pb2.PutPreviewResponse]  # type: ignore[assignment]
-    """Stores the picture of a document's first page."""
+    """Stores the picture of a document's first page. Fails with NOT_FOUND for an unknown document."""
     ReadOriginal: _aio.UnaryStreamMultiCallable[_ingest_service_pb2.ReadOriginalRequest, _ingest_service_pb2.ReadOriginalResponse]  # type: ignore[assignment]
     """Gives an original to a worker, which knows its path from the job. Fails with NOT_FOUND when it is missing."""
     HashOriginal: _aio.UnaryUnaryMultiCallable[_ingest_service_pb2.HashOriginalRequest, _ingest_service_pb2.HashOriginalResponse]  # type: ignore[assignment]
@@ -108,7 +108,7 @@ class IngestServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _ingest_service_pb2.PutPreviewRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_ingest_service_pb2.PutPreviewResponse, _abc.Awaitable[_ingest_service_pb2.PutPreviewResponse]]:
-        """Stores the picture of a document's first page."""
+        """Stores the picture of a document's first page. Fails with NOT_FOUND for an unknown document."""
 
     @_abc_1.abstractmethod
     def ReadOriginal(

@@ -61,8 +61,14 @@ class IngestService:
     def PutPreview(self, request: pb.PutPreviewRequest, call: grpc.ServicerContext) -> pb.PutPreviewResponse:
         document_id = request.id if re.fullmatch(names.WHOLE_ID, request.id) else self._document(request.id).id
         self._storage.put(names.preview_key(document_id), request.image)
-        # Asked afterwards, since a purge that came before the file would not have seen it.
-        if self._document(document_id).status == "purged":
+        try:
+            # Asked afterwards, since a purge that came before the file would not have seen it.
+            document = self._document(document_id)
+        except grpc.RpcError as error:
+            if error.code() == grpc.StatusCode.NOT_FOUND:
+                self._storage.remove_folder(names.preview_folder(document_id))
+            raise
+        if document.status == "purged":
             self._intake.remove_files(document_id)
         return pb.PutPreviewResponse()
 
