@@ -6,7 +6,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import Route
+from starlette.routing import Match, Route
 
 from ablage.v1.token_service_pb2 import GetCallerRequest
 from ablage_common.errors import Refusal, Unavailable
@@ -40,7 +40,10 @@ def build(backend: Backend) -> Starlette:
                 await backend.call(backend.tokens.GetCaller, GetCallerRequest())
             except grpc.RpcError as denial:
                 error = denial
-        return await failed(request, error)
+        answer = await failed(request, error)
+        if answer.status_code == 405:
+            answer.headers["Allow"] = _allowed(request)
+        return answer
 
     async def gone(request: Request, error: Exception) -> Response:
         return Response(status_code=400)
@@ -62,3 +65,9 @@ def build(backend: Backend) -> Starlette:
             Exception: failed,
         },
     )
+
+
+def _allowed(request: Request) -> str:
+    """Starlette names only the methods of the first route that has the path."""
+    routes = (route for route in request.app.routes if route.matches(request.scope)[0] != Match.NONE)
+    return ", ".join(sorted({method for route in routes for method in route.methods}))

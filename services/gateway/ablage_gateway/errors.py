@@ -53,7 +53,7 @@ def problem_of(error: Exception) -> Problem:
 
 def as_json(error: Exception) -> JSONResponse:
     problem = problem_of(error)
-    headers = dict(error.headers or {}) if isinstance(error, HTTPException) else {}
+    headers = {}
     if problem.code == 401:
         headers["WWW-Authenticate"] = "Bearer"
     elif problem.code in (429, 503):
