@@ -91,6 +91,8 @@ def test_bad_requests_say_what_is_wrong_and_change_nothing(archive, filed):
         (patch(archive, filed, tags="Haus"), 400, "tags"),
         (patch(archive, filed, doc_date="31.12.2024"), 400, "YYYY-MM-DD"),
         (patch(archive, filed, doc_date="2023-02-29"), 400, "not a date"),
+        (patch(archive, filed, custom_values={" ": "1"}), 400, "needs a name"),
+        (patch(archive, filed, custom_values={"Nr": "1", "Nr ": "2"}), 400, "name of its own"),
         (patch(archive, filed, note="x" * 3_000_000), 413, "larger than"),
         (archive.patch(path, content=b"[" * 100_000), 400, "not valid JSON"),
         (archive.patch(path, content=b'{"title": "\\ud800"}'), 400, "does not fit"),
@@ -112,6 +114,20 @@ def test_bad_requests_say_what_is_wrong_and_change_nothing(archive, filed):
     assert archive.document(filed["id"]) == filed
 
 
+@pytest.mark.parametrize(
+    ("path", "methods"),
+    [
+        ("/v1/documents", "GET, HEAD, POST"),
+        ("/v1/documents/abcdef", "DELETE, GET, HEAD, PATCH"),
+        ("/v1/tags/rename", "POST"),
+        ("/signin", "GET, HEAD, POST"),
+    ],
+)
+def test_a_405_lists_every_method_of_the_path(archive, path, methods):
+    answer = archive.put(path, headers={"Accept": "text/html"})
+    assert (answer.status_code, answer.headers["Allow"]) == (405, methods)
+
+
 @pytest.mark.parametrize("kind", ["tags", "correspondents"])
 def test_labels_are_counted_renamed_and_merged(archive, kind):
     old, new = (f"{name} {uuid.uuid4()}" for name in ("Alt/x", "Neu"))
@@ -126,3 +142,29 @@ def test_labels_are_counted_renamed_and_merged(archive, kind):
     assert archive.post(f"/v1/{kind}/rename", json={"name": old, "new_name": new}).json() == {"changed": before[old]}
     assert (before[new], counts()[new], old in counts()) == (1, 2, False)
     assert archive.post(f"/v1/{kind}/rename", json={"name": old, "new_name": new}).status_code == 404
+
+
+@pytest.mark.parametrize("kind", ["tags", "correspondents"])
+@pytest.mark.parametrize(
+    ("before", "new", "after"),
+    [
+        (["Energie", "Strom"], "strom", ["Strom", "Strom"]),
+        (["Energie", "STROM", "Strom", "Strom"], "strom", ["Strom", "STROM", "Strom", "Strom"]),
+        (["Energie", "STROM", "Strom", "Strom"], "STROM", ["STROM", "STROM", "Strom", "Strom"]),
+        (["strom"], "Strom", ["Strom"]),
+        (["strom", "Strom"], " strom", ["strom", "Strom"]),
+    ],
+    ids=["another case", "the most used case", "the very case", "only its own case", "its own name"],
+)
+def test_a_rename_merges_whatever_the_case_and_writes_only_a_change(archive, kind, before, new, after):
+    own = f" {uuid.uuid4()}"
+
+    def labelled(name):
+        return {"tags": [name + own]} if kind == "tags" else {"correspondent": name + own}
+
+    documents = [patch(archive, archive.file(f"Brief {uuid.uuid4()}".encode()), **labelled(n)).json() for n in before]
+    answer = archive.post(f"/v1/{kind}/rename", json={"name": before[0] + own, "new_name": new + own})
+    assert answer.json() == {"changed": int(before != after)}
+    for document, was, name in zip(documents, before, after, strict=True):
+        expected = labelled(name) | {"version": document["version"] + (name != was)}
+        assert archive.document(document["id"]).items() >= expected.items()

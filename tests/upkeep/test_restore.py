@@ -9,8 +9,9 @@ from ablage_cli.client import Client
 from ablage_cli.problems import Problem
 from ablage_cli.upkeep.folder import record_path
 from ablage_common.limits import MAX_TEXT_BYTES
-from ablage_events import chain, proof
+from ablage_events import chain, decisions, proof
 from tests import harness, paper
+from tests.histories import corrected
 from tests.stack import kinds
 from tests.upkeep.test_export import part
 
@@ -49,6 +50,16 @@ def test_a_real_archive_comes_back_identical_with_no_worker_and_its_unfinished_w
     finally:
         stop(worker)
     assert stack.verify(checkpoint).faults == stack.restore(tmp_path).faults == stack.export(tmp_path).faults == []
+
+
+def test_a_stored_correction_that_would_be_refused_still_verifies_and_restores(stack, tmp_path, monkeypatch):
+    id = stack.add()
+    monkeypatch.setattr(decisions, "admit", lambda *_: None)
+    stack.append(id, corrected(custom_values={"": "ohne Namen"}))
+    assert stack.verify().faults == stack.rebuild().faults == stack.export(tmp_path).faults == []
+    stack.empty()
+    assert stack.restore(tmp_path).faults == []
+    assert stack.correct(id, title="Neu")["custom_values"] == {"": "ohne Namen"}
 
 
 def test_an_interrupted_restore_goes_on(stack, tmp_path, monkeypatch):

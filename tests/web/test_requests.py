@@ -124,6 +124,22 @@ def test_tags_that_are_added_at_the_same_moment_all_count(archive, member, lette
     assert sorted(archive.document(id)["tags"]) == list("abcdef")
 
 
+def test_a_rename_asks_only_before_a_merge(archive, member, letter, word):
+    id, _ = letter(tags=[word.upper()]), letter(tags=[word])
+    form = {"name": word.upper(), "csrf": member.csrf}
+    assert "done=unchanged" in member.post("/labels/tags", data=form | {"new_name": word.upper()}).headers["Location"]
+    assert "data-question" in member.post("/labels/tags", data=form | {"new_name": word.title()}).text
+    member.post("/labels/tags", data=form | {"new_name": word.title(), "confirmed": "yes"})
+    assert archive.document(id)["tags"] == [word]
+
+
+def test_a_custom_value_without_a_name_comes_back_to_be_named(member, letter, word):
+    form = {"custom_name": "", "custom_value": f"Wert {word}", "csrf": member.csrf}
+    answer = member.post(f"/documents/{letter()}", data=form)
+    assert answer.status_code == 400
+    assert "needs a name" in answer.text and f"Wert {word}</textarea>" in answer.text
+
+
 def test_what_a_system_left_in_a_dropped_folder_is_not_filed(member, word):
     headers = {"X-CSRF-Token": member.csrf, "X-Path-In-Folder": "2024/desktop.ini"}
     assert member.post("/upload", files={"file": ("desktop.ini", word)}, headers=headers).json() == {"state": "clutter"}

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import date
 
 from ablage.v1.document_pb2 import Details
@@ -63,10 +63,17 @@ def _clean(name: str, given: Details) -> object:
                 raise Invalid("The language must be a two-letter ISO 639-1 code, such as de or en.")
             return language
         case "custom_values":
-            if len(given.custom_values) > MAX_CUSTOM_VALUES:
-                raise Invalid(f"A document can have at most {MAX_CUSTOM_VALUES} custom values.")
-            return {line("name", key): _prose("value", value, MAX_PROSE) for key, value in given.custom_values.items()}
+            return _custom_values(given.custom_values)
     return line(name, getattr(given, name))
+
+
+def _custom_values(given: Mapping[str, str]) -> dict[str, str]:
+    if len(given) > MAX_CUSTOM_VALUES:
+        raise Invalid(f"A document can have at most {MAX_CUSTOM_VALUES} custom values.")
+    values = {line("name", name): _prose("value", value, MAX_PROSE) for name, value in given.items()}
+    if "" in values or len(values) < len(given):
+        raise Invalid("Each custom value needs a name of its own.")
+    return values
 
 
 def _prose(name: str, value: str, limit: int) -> str:

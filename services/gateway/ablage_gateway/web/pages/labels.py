@@ -28,11 +28,8 @@ async def names(visit: Visit) -> Response:
 async def rename(visit: Visit) -> Response:
     backend, name = visit.backend, visit.form.get("name", "")
     new_name = "".join(edits.lines([visit.form.get("new_name", "")]))
-    if new_name == name:
-        return visit.done("unchanged")
-    others = {count.name.casefold(): count.name for count in await _counts(visit) if count.name != name}
-    new_name = new_name if new_name in others.values() else others.get(new_name.casefold(), new_name)
-    if new_name.casefold() in others and not visit.confirmed:
+    others = {count.name.casefold() for count in await _counts(visit) if count.name != name}
+    if new_name != name and new_name.casefold() in others and not visit.confirmed:
         return visit.ask("merge", name=name, new_name=new_name)
     if visit.request.path_params["kind"] == "tags":
         changed = (
@@ -41,7 +38,7 @@ async def rename(visit: Visit) -> Response:
     else:
         wanted = pb.RenameCorrespondentRequest(name=name, new_name=new_name)
         changed = (await backend.call(backend.labels.RenameCorrespondent, wanted)).changed
-    return visit.done("renamed", changed)
+    return visit.done("renamed" if changed else "unchanged", changed)
 
 
 async def _counts(visit: Visit) -> Sequence[Count]:
