@@ -72,8 +72,8 @@ def test_what_the_text_does_not_support_is_dropped_and_the_rest_kept(field, valu
 
 
 def test_saying_nothing_is_no_fault():
-    event = kept(doc_date=None, correspondent="unknown", language="")
-    assert (event.doc_date, event.correspondent, event.dropped) == ("", "", [])
+    event = kept(doc_date=None, correspondent="unknown", language="", summary="N/A")
+    assert (event.doc_date, event.correspondent, event.summary, event.dropped) == ("", "", "", [])
 
 
 @pytest.mark.parametrize(
@@ -104,10 +104,17 @@ def test_a_language_becomes_its_code(given, by_rules, code):
     assert kept(language=given, by_rules=by_rules).language == code
 
 
-def test_a_correspondent_is_spelt_as_the_archive_knows_it():
-    assert (
-        kept(correspondent="STADTWERKE LINDAU GMBH", known=["Stadtwerke Lindau"]).correspondent == "Stadtwerke Lindau"
-    )
+@pytest.mark.parametrize(
+    ("given", "known", "name"),
+    [
+        ("STADTWERKE LINDAU GMBH", ["Stadtwerke", "Stadtwerke Lindau"], "Stadtwerke Lindau"),
+        ("Telekom Deutschland GmbH", ["Telekom"], "Telekom"),
+        ("Techniker Krankenkasse", ["Techniker"], "Techniker"),
+        ("Stadtwerke Lindau GmbH", ["Stadtwerke München", "Stadt"], "Stadtwerke Lindau GmbH"),
+    ],
+)
+def test_a_correspondent_is_named_as_the_archive_knows_it(given, known, name):
+    assert kept(f"{given}\n{LETTER}", correspondent=given, known=known).correspondent == name
 
 
 def test_tags_are_trimmed_merged_and_matched():

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from pydantic import BaseModel, ValidationError
 
 from ablage.v1.event_pb2 import DocumentEnriched
-from ablage_pipeline.rules.correspondent import core, is_reader, spelt_as_known
+from ablage_pipeline.rules.correspondent import core, correspondent_of, is_reader, spelt_as_known
 from ablage_pipeline.rules.date import could_be_dated
 from ablage_pipeline.rules.language import COMMON_WORDS
+from ablage_pipeline.rules.sheet import Sheet
 from ablage_pipeline.rules.words import shorten, visible, words
 from ablage_pipeline.work import TryAgain
 
@@ -66,7 +67,7 @@ def parse(content: str) -> Answer:
         wrong = sorted({str(fault["loc"][0]) for fault in error.errors() if fault["loc"]})
         fault = f"missing or of the wrong type: {', '.join(wrong)}" if wrong else "it is not a JSON object"
         raise TryAgain(f"The LLM's answer has the wrong shape ({fault}).") from None
-    if not words(answer.title):
+    if not words(answer.title) or _is_nothing(answer.title):
         raise TryAgain("The LLM's answer has an empty title.")
     return answer
 
@@ -88,7 +89,7 @@ def checked(
     }
     return DocumentEnriched(
         title=shorten(answer.title, MAX_TITLE),
-        summary=shorten(answer.summary or "", MAX_SUMMARY),
+        summary="" if _is_nothing(answer.summary) else shorten(answer.summary or "", MAX_SUMMARY),
         tags=_tags(answer.tags or [], tags),
         doc_date=values["doc_date"],
         language=values["language"],
@@ -130,7 +131,14 @@ def _correspondent(given: str, text: str, known: Sequence[str]) -> str:
         return ""
     # Chinese and Japanese have no spaces between words.
     written = f" {' '.join(name)} " in f" {' '.join(core(text))} " or (given[0] > "\u3000" and given in text)
-    return spelt_as_known(given, known) if written else ""
+    return _as_known(given, known) if written else ""
+
+
+def _as_known(name: str, known: Sequence[str]) -> str:
+    """Read as a letterhead, so that a correspondent who was renamed to "Telekom" gets the model's letters too."""
+    spelt = spelt_as_known(name, known)
+    held = correspondent_of(Sheet.of(name), known)
+    return held if spelt not in known and held in known else spelt
 
 
 def _tags(given: list[str], existing: Sequence[str]) -> list[str]:
