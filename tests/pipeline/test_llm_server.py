@@ -75,6 +75,7 @@ def test_a_setting_that_cannot_work_stops_the_start(server, settings):
         (says('{"title": "Stro', "length"), TryAgain, "cut off"),
         (answers(tags="Strom"), TryAgain, "wrong shape"),
         (answers(title=" "), TryAgain, "empty title"),
+        (answers(title="Unbekannt"), TryAgain, "empty title"),
         (Reply(body=[b"<html>"]), TryAgain, "other than a chat completion"),
         (Reply(body={"choices": []}), TryAgain, "other than a chat completion"),
         (None, TryAgain, "broke"),
@@ -85,6 +86,8 @@ def test_a_setting_that_cannot_work_stops_the_start(server, settings):
         (fails(401, f"Incorrect API key provided: {KEY}"), GiveUp, "ABLAGE_LLM_API_KEY"),
         (fails(400, "API key not valid."), GiveUp, "ABLAGE_LLM_API_KEY"),
         (fails(404, 'model "scripted" not found, try pulling it first'), GiveUp, "has no model 'scripted'"),
+        (fails(403, "Project `p` does not have access to it", code="model_not_found"), GiveUp, "ABLAGE_LLM_MODEL"),
+        (fails(403, "Forbidden"), GiveUp, "ABLAGE_LLM_API_KEY"),
         (fails(429, code="insufficient_quota"), GiveUp, "quota"),
         (Reply(307, headers={"Location": "/elsewhere"}), GiveUp, "ABLAGE_LLM_URL"),
     ],
@@ -152,6 +155,37 @@ def test_retry_after_holds_back_every_document(server, stage, as_date):
     assert len(server.requests) == 1
 
 
+def test_a_short_rest_is_waited_out_at_no_cost_to_other_documents(server, stage):
+    server.script(fails(429, headers={"Retry-After": "0.5"}), answers())
+    with pytest.raises(TryAgain):
+        run(stage)
+    assert run(stage, id="b").title
+    refused, answered = server.requests
+    assert answered.at - refused.at >= 0.5
+
+
+def test_a_wait_ends_when_its_job_is_withdrawn(server, stage):
+    server.script(fails(429, headers={"Retry-After": "60"}))
+    with pytest.raises(TryAgain):
+        run(stage)
+    (withdrawn := threading.Event()).set()
+    with pytest.raises(Withdrawn):
+        run(stage, id="b", withdrawn=withdrawn)
+    assert len(server.requests) == 1
+
+
+def test_one_rate_limit_is_no_outage_but_one_that_lasts_is():
+    now, limit = 0, TryAgain("busy", 40)
+    guard = breaker.Breaker(lambda: now)
+    for id in range(2 * breaker.CROWD):
+        guard.fail(str(id), limit, 0)
+    now = guard.admit("next", reprocessing=False)
+    assert (now, guard.admit("next", reprocessing=False)) == (40, 0)
+    guard.fail("next", limit, 0)
+    with pytest.raises(TryAgain, match="Not sent"):
+        guard.admit("last", reprocessing=False)
+
+
 def like_a_reasoning_model(body):
     if "max_tokens" in body:
         return fails(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead.", param="max_tokens")
@@ -212,9 +246,16 @@ def test_less_is_sent_to_a_server_with_a_smaller_context(server, stage):
     assert second < first / 2
 
 
-def test_a_model_that_spent_its_answer_on_reasoning_gets_more_room(server, stage):
-    server.script(says("", "length", reasoning="Let me see"), answers())
-    with pytest.raises(TryAgain):
+@pytest.mark.parametrize(
+    "reply",
+    [
+        says("", "length", reasoning="Let me see"),
+        fails(400, "Could not finish the message because max_tokens or model output limit was reached."),
+    ],
+)
+def test_a_model_that_spent_its_answer_on_reasoning_gets_more_room(server, stage, reply):
+    server.script(reply, answers())
+    with pytest.raises(TryAgain, match="cut off"):
         run(stage)
     run(stage, attempt=2)
     first, second = (request.body for request in server.requests)
@@ -264,7 +305,8 @@ def test_a_server_that_is_down_is_still_tried_now_and_then(seconds_each, most):
         (Reply(body={"data": [{"id": f"{MODEL}:latest"}]}), ""),
         (Reply(body={"data": [{"id": "a.gguf", "owned_by": "llamacpp"}]}), ""),
         (Reply(501), ""),
-        (Reply(body={"data": [{"id": "other"}]}), "does not list the model"),
+        (Reply(body={"data": [{"id": "other"}]}), "has no model 'scripted'"),
+        (Reply(body={"data": [{"id": "a", "owned_by": "llamacpp", "status": {}}]}), "has no model 'scripted'"),
         (fails(401, KEY), "refused the API key"),
     ],
 )
@@ -285,3 +327,29 @@ def test_a_wrong_key_is_reported_at_once_and_until_a_request_succeeds(server, st
     assert not stage.check().ok
     run(stage, archive)
     assert [check.ok for check in archive.reports] == [False, True]
+
+
+def test_a_server_that_needs_a_models_name_says_so(server):
+    stage = stage_for(server.url, llm_model="")
+    assert "Set ABLAGE_LLM_MODEL" in stage.check().detail
+    server.script(fails(400, "model name is missing from the request"))
+    with pytest.raises(GiveUp, match="Set ABLAGE_LLM_MODEL"):
+        run(stage)
+
+
+def test_the_check_finds_a_url_without_its_v1_before_any_document_does(server):
+    check = stage_for(server.url.removesuffix("/v1")).check()
+    assert (check.ok, "should end in /v1" in check.detail) == (False, True)
+
+
+@pytest.mark.parametrize("was_listed", [False, True])
+def test_a_missing_model_is_reported_until_it_appears_in_the_list(server, stage, monkeypatch, was_listed):
+    monkeypatch.setattr(client, "FRESH_SECONDS", 0)
+    with_it = server.models
+    server.models = with_it if was_listed else Reply(body={"data": None})
+    server.script(fails(404, "model 'scripted' not found"))
+    with pytest.raises(GiveUp):
+        run(stage)
+    assert not stage.check().ok
+    server.models = with_it
+    assert [stage.check().ok for _ in range(2)] == [not was_listed] * 2

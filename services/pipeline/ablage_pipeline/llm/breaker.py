@@ -12,6 +12,8 @@ WASTED_SECONDS = 60
 # Between trials of a server that is down. It doubles with each.
 FIRST_PAUSE_SECONDS = 0.5
 MAX_PAUSE_SECONDS = 16
+# A rate limit is set by the minute. If its rests cost attempts, a backlog would be skipped by a server that works.
+MAX_WAIT_SECONDS = 60
 
 
 class Breaker:
@@ -35,10 +37,12 @@ class Breaker:
             # Reprocessing has trials of its own, since people ask for it when they have mended the server.
             self._next_trial = {False: 0.0, True: 0.0}
 
-    def admit(self, document_id: str, *, reprocessing: bool) -> None:
-        """Raise the server's last failure if this document is not to try it now."""
+    def admit(self, document_id: str, *, reprocessing: bool) -> float:
+        """The seconds to wait before asking again, or 0. Raises the server's last failure if waiting is no use."""
         with self._lock:
             now = self._clock()
+            if not self._pause and 0 < self._rest_until - now <= MAX_WAIT_SECONDS:
+                return self._rest_until - now
             # The document that failed last is paced by its own backoff.
             trial = 0 if document_id == self._last_document else self._next_trial[reprocessing]
             wait = max(self._rest_until, trial) - now
@@ -47,6 +51,7 @@ class Breaker:
                 raise type(failure)(f"Not sent, to spare the server. {failure}", wait)
             if self._pause:
                 self._next_trial[reprocessing] = now + self._pause
+            return 0
 
     def fail(self, document_id: str, failure: StageFailed, seconds: float) -> None:
         """The server has failed, after so many seconds, for a reason that is not the document's."""
@@ -54,11 +59,12 @@ class Breaker:
             now = self._clock()
             is_other = document_id != self._last_document
             self._failure, self._last_document = failure, document_id
+            # Requests that meet one rate limit side by side count as one.
+            if not self._pause and now >= self._rest_until:
+                self._failed.add(document_id)
+                self._wasted += seconds + failure.retry_after_seconds
             if failure.retry_after_seconds:
                 self._rest, self._rest_until = failure, max(self._rest_until, now + failure.retry_after_seconds)
-            if not self._pause:
-                self._failed.add(document_id)
-                self._wasted += seconds
             if len(self._failed) >= CROWD or (len(self._failed) > 1 and self._wasted > WASTED_SECONDS):
                 self._pause = min(max(self._pause * (1 + is_other), FIRST_PAUSE_SECONDS, seconds), MAX_PAUSE_SECONDS)
                 self._next_trial[False] = now + self._pause

@@ -11,9 +11,9 @@ from ablage_pipeline.llm import prompt
 from ablage_pipeline.llm.breaker import Breaker
 from ablage_pipeline.llm.connection import Connection
 from ablage_pipeline.llm.dialect import Dialect
-from ablage_pipeline.llm.replies import TOO_LONG, Completion, complaint_in, completion_in, fault_in, lists
+from ablage_pipeline.llm.replies import TOO_LONG, Completion, complaint_in, completion_in, fault_in, lists, no_model
 from ablage_pipeline.settings import PipelineSettings
-from ablage_pipeline.work import GiveUp, StageFailed, TryAgain
+from ablage_pipeline.work import GiveUp, StageFailed, TryAgain, Withdrawn
 
 CHECK_SECONDS = 5
 # For this long, the fate of a real request says more about the server than its list of models does.
@@ -46,10 +46,15 @@ class Client:
         self.fault = ""
         self._passing = True
         self._heard_at = -float("inf")
+        # Whether the model was missing from the server's last list.
+        self._unlisted = False
 
-    def admit(self, job: Job) -> None:
-        """Raise the server's last failure if it is to be left alone for now."""
-        self._breaker.admit(job.document.id, reprocessing=job.attempt == 1 and job.document.status == "filed")
+    def admit(self, job: Job, withdrawn: threading.Event) -> None:
+        """Wait out a short rest. Raise the server's last failure if it is to be left alone for longer."""
+        reprocessing = job.attempt == 1 and job.document.status == "filed"
+        while seconds := self._breaker.admit(job.document.id, reprocessing=reprocessing):
+            if withdrawn.wait(seconds):
+                raise Withdrawn
 
     def ask(self, job: Job, request: Request, withdrawn: threading.Event) -> Completion:
         started = time.monotonic()
@@ -125,12 +130,16 @@ class Client:
         listed = lists(reply, model)
         # A key may be allowed to chat but not to list, and a model may answer under a name that is not listed.
         works = self._proven and not self.fault
+        if listed is not None:
+            # A model that has been installed since explains the last fault away.
+            self._passing |= listed and self._unlisted
+            self._unlisted = not listed
         if listed is False and not works:
-            return (
-                f"The LLM server at {address} does not list the model '{model}'. Install it, or check ABLAGE_LLM_MODEL."
-            )
+            return no_model(address, model, "by its list")
         if reply.status in (429, 502, 503, 504) or (reply.status in (401, 403) and not works):
             return str(fault_in(reply, address, model))
+        if listed is None and not works and not self._connection.ends_in_v1:
+            return f"The LLM server at {address} lists no models. Check ABLAGE_LLM_URL, which should end in /v1."
         return "" if listed and self._passing else self.fault
 
     def _without_key(self, text: str) -> str:

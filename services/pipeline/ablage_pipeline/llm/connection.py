@@ -44,6 +44,7 @@ class Connection:
             raise CannotStart("ABLAGE_LLM_API_KEY holds a character that no key has. Copy it again.")
         # Without the parts of the URL that could hold a secret.
         self.address = self._url.netloc.decode()
+        self.ends_in_v1 = self._url.path.rstrip("/").endswith("/v1")
         self._headers = {"Accept-Encoding": "identity"} | ({"Authorization": f"Bearer {key}"} if key else {})
         self._tls = httpx.create_ssl_context()
         # What is meant for this machine must not leave it through HTTP_PROXY.

@@ -13,7 +13,8 @@ COMPLAINT_CHARACTERS = 400
 TOO_LONG = re.compile(r"context.(length|size|window)|maximum context|too many tokens|(prompt|input) is too long")
 WRONG_KEY = re.compile(r"(invalid|incorrect|valid|missing).api.key|api.key.(is )?(not valid|invalid)")
 WRONG_MODEL = re.compile(
-    r"model.{0,100}(not.found|not exist|is required)|(invalid|unknown|no such|not a valid|provide a).model"
+    r"model.{0,100}(not.found|not exist|is required|name is missing)"
+    r"|(invalid|unknown|no such|not a valid|provide a).model"
 )
 
 
@@ -43,6 +44,9 @@ def completion_in(reply: Reply) -> Completion | None:
                 choice.get("finish_reason") == "length",
                 bool(reasoned),
             )
+        case 400, _ if "output limit was reached" in complaint_in(reply):
+            # OpenAI's other way to say that reasoning has used up the answer.
+            return Completion("", "", cut_off=True, reasoned=True)
     return None
 
 
@@ -57,10 +61,11 @@ def complaint_in(reply: Reply) -> str:
 def fault_in(reply: Reply, address: str, model: str) -> StageFailed | None:
     """The fault for which any other request would fail too. None where this request itself was refused."""
     server, status, complaint = f"The LLM server at {address}", reply.status, complaint_in(reply)
+    # OpenAI's 403 can mean a good key whose project may not use the model.
+    if status in (400, 403, 404, 422) and WRONG_MODEL.search(complaint):
+        return GiveUp(no_model(address, model, f"HTTP {status}"))
     if status in (401, 403) or (status == 400 and WRONG_KEY.search(complaint)):
         return GiveUp(f"{server} refused the API key (HTTP {status}). Check ABLAGE_LLM_API_KEY.")
-    if status in (400, 404, 422) and WRONG_MODEL.search(complaint):
-        return GiveUp(f"{server} has no model '{model}' (HTTP {status}). Install it there, or check ABLAGE_LLM_MODEL.")
     if status == 402 or (status == 429 and "insufficient_quota" in complaint):
         return GiveUp(f"{server} says that the account's credit or quota is used up (HTTP {status}).")
     if status in (404, 405) or 300 <= status < 400:
@@ -78,14 +83,21 @@ def fault_in(reply: Reply, address: str, model: str) -> StageFailed | None:
     return TryAgain(f"{server} failed (HTTP {status}). {advice}", reply.retry_after_seconds)
 
 
+def no_model(address: str, model: str, sign: str) -> str:
+    if not model:
+        return f"The LLM server at {address} needs the name of a model. Set ABLAGE_LLM_MODEL."
+    return f"The LLM server at {address} has no model '{model}' ({sign}). Install it there, or check ABLAGE_LLM_MODEL."
+
+
 def lists(reply: Reply, model: str) -> bool | None:
     """Whether a reply from /models has the model. None if it is no such list."""
     match reply.status, reply.body:
         case 200, {"data": list(entries)}:
-            # Ollama adds a tag and Google a prefix. llama-server answers to any name.
+            # Ollama adds a tag and Google a prefix.
             names = (model, f"{model}:latest", f"models/{model}")
             known = [entry for entry in entries if isinstance(entry, dict)]
-            return any(e.get("id") in names or (len(known) == 1 and e.get("owned_by") == "llamacpp") for e in known)
+            # llama-server answers to any name, except as a router, whose models have a status.
+            return any(e.get("id") in names or (e.get("owned_by") == "llamacpp" and "status" not in e) for e in known)
         case 200, {"data": None}:
             # Ollama, before the first model is pulled.
             return False

@@ -48,7 +48,7 @@ class Enrich(Stage):
 
     def _describe(self, work: Work, client: "Client") -> DocumentEnriched | EnrichmentSkipped:
         # Before anything is fetched, so that a backlog costs next to nothing during an outage.
-        client.admit(work.job)
+        client.admit(work.job, work.withdrawn)
         text = work.archive.text(work.job.document.id)
         if not text or text.isspace():
             return EnrichmentSkipped(reason=NO_TEXT)
