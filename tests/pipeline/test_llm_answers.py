@@ -123,6 +123,10 @@ def test_tags_are_trimmed_merged_and_matched():
     assert kept(tags=given, existing=existing).tags == ["strom", "Kfz-Steuer", "Gebühren", "Rechnungen", "Reis"]
 
 
+def test_a_tag_keeps_the_signs_of_its_name():
+    assert kept(tags=["C#", ".NET", "#Haus."]).tags == ["C#", ".NET", "Haus"]
+
+
 def test_the_archives_tags_outlast_the_cap():
     tags = kept(tags=[*(f"neu{n}" for n in range(30)), "haus"], existing=["Haus"]).tags
     assert (len(tags), tags[-1]) == (MAX_TAGS, "Haus")

@@ -186,6 +186,26 @@ def test_one_rate_limit_is_no_outage_but_one_that_lasts_is():
         guard.admit("last", reprocessing=False)
 
 
+def test_a_rate_limit_without_retry_after_gets_a_rest_too(server, stage):
+    server.script(fails(429), answers())
+    with pytest.raises(TryAgain):
+        run(stage)
+    assert run(stage, id="b").title
+    refused, answered = server.requests
+    assert answered.at - refused.at >= breaker.FIRST_PAUSE_SECONDS
+
+
+def test_such_rests_outlast_a_minute_before_the_server_counts_as_down():
+    now = 0
+    guard = breaker.Breaker(lambda: now)
+    for id in map(str, range(breaker.CROWD)):
+        now += guard.admit(id, reprocessing=False)
+        guard.fail(id, breaker.RateLimited("busy"), 0)
+    assert now > 60
+    with pytest.raises(TryAgain, match="Not sent"):
+        guard.admit("last", reprocessing=False)
+
+
 def like_a_reasoning_model(body):
     if "max_tokens" in body:
         return fails(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead.", param="max_tokens")

@@ -145,7 +145,7 @@ def _tags(given: list[str], existing: Sequence[str]) -> list[str]:
     """In the model's order. Where there are too many, those that the archive has are the ones that stay."""
     spellings = {"".join(words(tag)): tag for tag in reversed(existing)}
     chosen: dict[str, None] = {}
-    for tag in (tag.strip("#,;. ") for tag in given):
+    for tag in (tag.lstrip("#,; ").rstrip(",;. ") for tag in given):
         if (key := "".join(words(tag))) and not _is_nothing(tag):
             known = next((spellings[form] for form in _forms(key) if form in spellings), None)
             if known or len(tag) <= MAX_TAG:

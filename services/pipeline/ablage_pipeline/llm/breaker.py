@@ -16,13 +16,17 @@ MAX_PAUSE_SECONDS = 16
 MAX_WAIT_SECONDS = 60
 
 
+class RateLimited(TryAgain):
+    """The server works, and wants fewer requests."""
+
+
 class Breaker:
     """While the server is down, one document at a time may try it. The others get the same failure without asking."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
         self._lock = threading.Lock()
-        # The last failure that came with Retry-After.
+        # The last failure that called for a rest.
         self._rest: StageFailed = TryAgain("")
         self._rest_until = 0.0
         self.close()
@@ -63,8 +67,12 @@ class Breaker:
             if not self._pause and now >= self._rest_until:
                 self._failed.add(document_id)
                 self._wasted += seconds + failure.retry_after_seconds
-            if failure.retry_after_seconds:
-                self._rest, self._rest_until = failure, max(self._rest_until, now + failure.retry_after_seconds)
+            rest = failure.retry_after_seconds
+            if not rest and not self._pause and isinstance(failure, RateLimited):
+                # 0.5, 1, ... 32 seconds: together they outlast a minute before a crowd has failed.
+                rest = FIRST_PAUSE_SECONDS * 2 ** min(len(self._failed) - 1, CROWD - 2)
+            if rest:
+                self._rest, self._rest_until = failure, max(self._rest_until, now + rest)
             if len(self._failed) >= CROWD or (len(self._failed) > 1 and self._wasted > WASTED_SECONDS):
                 self._pause = min(max(self._pause * (1 + is_other), FIRST_PAUSE_SECONDS, seconds), MAX_PAUSE_SECONDS)
                 self._next_trial[False] = now + self._pause

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ablage_pipeline.llm.answer import REASONING_START
+from ablage_pipeline.llm.breaker import RateLimited
 from ablage_pipeline.llm.connection import Reply
 from ablage_pipeline.work import GiveUp, StageFailed, TryAgain
 
@@ -74,7 +75,8 @@ def fault_in(reply: Reply, address: str, model: str) -> StageFailed | None:
             "Check ABLAGE_LLM_URL, which should end in /v1, and ABLAGE_LLM_MODEL."
         )
     if status in (429, 503):
-        return TryAgain(f"{server} is busy or still starting (HTTP {status}).", reply.retry_after_seconds)
+        kind = RateLimited if status == 429 else TryAgain
+        return kind(f"{server} is busy or still starting (HTTP {status}).", reply.retry_after_seconds)
     if status in (400, 413, 422):
         return None
     if status == 200:
