@@ -6,9 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ablage_pipeline.rules import describe
+from ablage_pipeline.rules import correspondent, describe
+from ablage_pipeline.rules import title as title_rule
+from ablage_pipeline.rules.choice import weights_in
 from ablage_pipeline.rules.sheet import Sheet
 from ablage_pipeline.rules.title import MAX_CHARACTERS
+from benchmarks.letters.training.learn import senders, titles
+from benchmarks.rules import letters
+from scripts.learn_date_weights import first_page
 from tests.llm_server import LETTER
 
 RECEIVED = datetime.date(2026, 6, 1)
@@ -49,6 +54,9 @@ def described(text, filename="scan_0042.pdf", known=()):
             "Backstube Korn\nRing 1\n88131 Lindau\nRoggenbrot\nSumme 3,20\nMwSt 0,21\n08:15",
             "Kassenbon von Backstube Korn",
         ),
+        ("Bescheid für 2019\nüber Einkommensteuer\n\nFestsetzung", "Bescheid für 2019 über Einkommensteuer"),
+        (f"Betr.: Becker, Hans, 23.07.1958\n\nMRT des rechten Knies\n{BODY}", "MRT des rechten Knies"),
+        ("Weber Ltd\n\nANN HILL\nTop Farm\n\nDear Ms Hill,\nWe have your letter.", "Letter from Weber Ltd"),
         ("", ""),
     ],
 )
@@ -113,6 +121,10 @@ def test_the_language_is_named_or_left_empty(language, text):
         ("Planwerk Dressel\nHausmitteilung\nAn: alle\nVon: Geschäftsleitung", [], "Planwerk Dressel"),
         ("From: Mortlake Books [orders@example.org]\nSubject: Returns", [], "Mortlake Books"),
         ("From: orders@example.org\nSubject: Returns", [], "orders@example.org"),
+        (f"Abteilung Steuern und Abgaben\nStadt Lindau\n\n{READER}\n{BODY}", [], "Stadt Lindau"),
+        (f"Fachbereich Finanzen{' ' * 50}Landkreis Lindau\n\n{READER}\n{BODY}", [], "Landkreis Lindau"),
+        ("Member Services\nTay Credit Union\n\nMr Hill\n2 Mill Lane\nYork YO1 7HH", [], "Tay Credit Union"),
+        (f"Seite 1 von 2\nKOPIE\n\nAutohaus Vierling\n\n{READER}\n{BODY}", [], "Autohaus Vierling"),
     ],
 )
 def test_the_correspondent_is_the_sender_as_the_archive_spells_it(text, known, name):
@@ -137,6 +149,21 @@ INVOICE = "Rechnung 17\n" + "Schraube  0,10\n" * 12
 )
 def test_under_a_logo_without_text_only_the_foot_names_the_sender(text, name):
     assert described(text).correspondent == name
+
+
+@pytest.mark.parametrize("town", ["Ottawa ON K1N 5X2", "BELMONT VIC 3216", "Galway H91 E2C5"])
+def test_an_address_abroad_is_neither_sender_nor_title(town):
+    details = described(f"Harbour Cafe Ltd\n88 Rideau Street\n{town}\n\nYour new meter\nDear Sirs,\nWe will call.")
+    assert (details.correspondent, details.title) == ("", "Your new meter")
+
+
+@pytest.mark.parametrize(("rule", "examples"), [(correspondent, senders), (title_rule, titles)])
+def test_the_weights_fit_the_traits(rule, examples):
+    """If this fails, run `python -m benchmarks.letters.training.learn`."""
+    chosen = list(letters("training"))[::3]
+    given = [each for each in examples(chosen, [first_page(letter) for letter in chosen]) if each.view == "in rows"]
+    right = [rule.likeliest(each.candidates, weights_in(rule.WEIGHTS_FILE)) == each.date for each in given]
+    assert sum(right) >= 0.95 * len(right)
 
 
 @pytest.mark.parametrize("filler", ["01.02.2024 ", "a", "Datum:\n\n", "\f", "Zeile 01.02.2024\n"])

@@ -4,6 +4,7 @@ import datetime
 from collections.abc import Sequence
 
 from ablage.v1.document_pb2 import Details
+from ablage_pipeline.rules.cells import cells_of
 from ablage_pipeline.rules.correspondent import correspondent_of
 from ablage_pipeline.rules.date import date_of
 from ablage_pipeline.rules.language import language_of
@@ -18,12 +19,13 @@ def describe(
 
     `layout` is its first page once more, in rows as it is printed.
     """
-    sheet = Sheet.of(text)
     language = language_of(text)
-    date = date_of(Sheet.of(layout + "".join(text.partition("\f")[1:])) if layout else sheet, language, received)
-    correspondent = correspondent_of(sheet, correspondents)
+    sheet = Sheet.of(layout + "".join(text.partition("\f")[1:]) if layout else text)
+    cells = cells_of(sheet)
+    date = date_of(sheet, language, received)
+    correspondent = correspondent_of(sheet, cells, correspondents)
     return Details(
-        title=title_of(sheet, filename, language, correspondent),
+        title=title_of(sheet, cells, filename, language, correspondent),
         doc_date=date.isoformat() if date else "",
         language=language,
         correspondent=correspondent,

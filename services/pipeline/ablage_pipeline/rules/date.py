@@ -1,15 +1,9 @@
-"""A document's own date, among all those that it mentions.
-
-The weights of a mention's traits add up to its log-odds against the document having no date: a conditional logit.
-"""
+"""A document's own date, among all those that it mentions."""
 
 import datetime
-import math
-from collections import defaultdict
-from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
+from ablage_pipeline.rules.choice import Candidate, chances, weights_in
 from ablage_pipeline.rules.forms import form_of
 from ablage_pipeline.rules.kinds import heading_of
 from ablage_pipeline.rules.mentions import mentions_in
@@ -25,18 +19,11 @@ AHEAD = datetime.timedelta(days=31)
 LEAST_CHANCE = 0.5
 
 
-@dataclass(frozen=True)
-class Candidate:
-    # Two, where day and month can be either way round.
-    readings: frozenset[datetime.date]
-    traits: frozenset[str]
-
-
 def date_of(sheet: Sheet, language: str, received: datetime.date) -> datetime.date | None:
     return likeliest(candidates_in(sheet, language, received), weights())
 
 
-def candidates_in(sheet: Sheet, language: str, received: datetime.date) -> list[Candidate]:
+def candidates_in(sheet: Sheet, language: str, received: datetime.date) -> list[Candidate[datetime.date]]:
     mentions = mentions_in(sheet, received)
     order = Order([mention.spelling for mention in mentions], sheet.text, language)
     heading = heading_of(sheet)
@@ -53,18 +40,13 @@ def candidates_in(sheet: Sheet, language: str, received: datetime.date) -> list[
     return candidates
 
 
-def likeliest(candidates: list[Candidate], weights: dict[str, float]) -> datetime.date | None:
-    odds: dict[frozenset[datetime.date], float] = defaultdict(float, {frozenset(): 1})
-    for candidate in candidates:
-        odds[candidate.readings] += math.exp(sum(weights.get(trait, 0) for trait in candidate.traits))
-    best = max(odds, key=lambda readings: odds[readings])
-    return min(best) if len(best) == 1 and odds[best] >= LEAST_CHANCE * sum(odds.values()) else None
+def likeliest(candidates: list[Candidate[datetime.date]], weights: dict[str, float]) -> datetime.date | None:
+    readings, chance = max(chances(candidates, weights).items(), key=lambda each: each[1])
+    return min(readings) if len(readings) == 1 and chance >= LEAST_CHANCE else None
 
 
-@cache
 def weights() -> dict[str, float]:
-    rows = (row.split("\t") for row in WEIGHTS_FILE.read_text("utf-8").splitlines())
-    return {trait: float(weight) for weight, trait in rows}
+    return weights_in(WEIGHTS_FILE)
 
 
 def could_be_dated(text: str, date: datetime.date, language: str, received: datetime.date) -> bool:

@@ -121,7 +121,7 @@ def _in_line(sheet: Sheet, row: int, found: list[Spelling]) -> Iterator[Mention]
         yield Mention(
             row,
             spelling,
-            column=_start(line, cell),
+            column=line.start(cell),
             before=before.strip(),
             after=line.text[spelling.end : end][:80].split(GAP)[0].strip(),
             left=others[-1] if others else "",
@@ -144,17 +144,13 @@ def _above(sheet: Sheet, row: int, cell: int) -> str:
     return nearest
 
 
-def _start(line: Line, cell: int) -> int:
-    return line.starts[cell] if cell < len(line.starts) else sum(len(each + GAP) for each in line.cells[:cell])
-
-
 def _in_column(line: Line, cell: int, others: list[Line]) -> str:
     """The cell of the nearest other line that is in this one's column. Columns may be flush left or right."""
-    start, width = _start(line, cell), len(line.cells[cell])
+    start, width = line.start(cell), len(line.cells[cell])
     for other in others:
         if len(other.cells) == len(line.cells) > 2 or (len(other.cells) == len(line.cells) and not line.starts):
             return other.cells[cell]
-        offsets = [(_start(other, number) - start, text) for number, text in enumerate(other.cells)]
+        offsets = [(other.start(number) - start, text) for number, text in enumerate(other.cells)]
         apart, text = min((min(abs(offset), abs(offset + len(text) - width)), text) for offset, text in offsets)
         if apart <= SLACK:
             return text

@@ -3,18 +3,18 @@
 import datetime
 import re
 
-from ablage_pipeline.rules.sheet import UK_POSTCODE, US_POSTCODE
+from ablage_pipeline.rules.sheet import AUSTRALIAN_POSTCODE, CANADIAN_POSTCODE, IRISH_POSTCODE, UK_POSTCODE, US_POSTCODE
 from ablage_pipeline.rules.spellings import Spelling
 
 DAY_FIRST_COUNTRY = re.compile(
     r"[£€₹]|\b(GBP|EUR|CHF|AUD|NZD|INR|GmbH|IBAN|ABN|VAT|NHS|HMRC|(?i:United Kingdom|(?<!New )England|Scotland|Ireland"
-    r"|Australia|New Zealand|India|Malaysia|Singapore|Germany|Sdn\.? Bhd|sort code)|(NSW|VIC|QLD|[WS]A|TAS|ACT) \d{4}"
-    rf"|[A-Y]\d\d [A-Y][A-Y\d]{{3}})\b|\w\.(uk|ie|au|nz)\b|{UK_POSTCODE.pattern}"
+    r"|Australia|New Zealand|India|Malaysia|Singapore|Germany|Sdn\.? Bhd|sort code))\b|\w\.(uk|ie|au|nz)\b"
+    rf"|{UK_POSTCODE.pattern}|{AUSTRALIAN_POSTCODE.pattern}|{IRISH_POSTCODE.pattern}"
 )
 # Besides an address with a ZIP code. Canada has the same telephone numbers, and both orders.
 AMERICA = re.compile(r"\b(United States|USA|Social Security|Internal Revenue)\b|, [A-Z][a-z]+( [A-Z][a-z]+)? \d{5}\b")
 TELEPHONE = re.compile(r"(\([2-9]\d\d\) ?|\b[2-9]\d\d-)\d{3}-\d{4}\b")
-CANADA = re.compile(r"\b(Canada|CAD|[GH]ST|[A-Z]\d[A-Z] \d[A-Z]\d)\b")
+CANADA = re.compile(rf"\b(Canada|CAD|[GH]ST)\b|{CANADIAN_POSTCODE.pattern}")
 # The rows of an American statement.
 MONTH_AND_DAY = re.compile(r"(?m)^(?:0[1-9]|1[0-2])/(?:1[3-9]|2\d|3[01])(?![/\d])")
 FORMAT_HINT = re.compile(r"(?i)\b(?:(?P<day>dd|tt)[./-]mm|mm[./-]dd)[./-](yy|jj)")

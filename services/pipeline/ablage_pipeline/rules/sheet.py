@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Self
 
 from ablage_pipeline.rules.columns import rejoined
-from ablage_pipeline.rules.words import fold, tidy
+from ablage_pipeline.rules.words import fold, tidy, words
 
 # A dense page has about 5,000 characters. Columns that are laid out with spaces take three times as many.
 OPENING_CHARACTERS = 7000
@@ -24,19 +24,23 @@ CELL = re.compile(r"\S+(?: \S+)*")
 WIDE_SPACE = re.compile(r"\s*(?:\t|\s\s| \| )\s*")
 SPACED_OUT = re.compile(r"(?<!\S)(?:[A-ZÄÖÜ] )(?:[A-Za-zÄÖÜäöü] ){3,}[A-Za-zÄÖÜäöü](?!\S)")
 SALUTATION = re.compile(
-    r"\W{0,2}(sehr ge+h?rt|liebe[rs]? |guten (tag|morgen|abend)|hallo\b|moin\b|gruss gott|gruezi|werte[rs]? |dear\b"
-    r"|hello\b|hi\b[ ,]|good (morning|afternoon)|to whom it may|ladies and gentlemen|gentlemen[:,]|madame,|monsieur,"
-    r"|bonjour|geachte |gentile |egregio |estimad[oa]|szanown)"
+    r"\W{0,2}(sehr ge+h?rt|(meine? )?liebe[rs]? |servus\b|guten (tag|morgen|abend)|hallo\b|moin\b|gruss gott|gruezi"
+    r"|werte[rs]? |dear\b|hello\b|hi\b[ ,]|good (morning|afternoon)|to whom it may|ladies and gentlemen"
+    r"|gentlemen[:,]|madame,|monsieur,|bonjour|geachte |gentile |egregio |estimad[oa]|szanown)"
 )
+NO_ONE = frozenset(words("geehrte Damen und Herren Tag Dr Sir Sirs or Madam and of the"))
 CLOSING = re.compile(
     r"\W{0,2}((mit )?(freundlich|best|herzlich|viel|lieb|kollegial)\w* (\w+ )?gr\w{2,6}\b|hochachtungsvoll"
     r"|(very )?(sincerely|truly yours)|yours (sincerely|faithfully|truly)|((kind|best|warm) )?regards|best wishes"
-    r"|alles liebe|(gruss|grusse|deine? \w+|eure? \w+|(with|lots of) love|love|best|cordially|respectfully)\W?$)"
+    r"|alles liebe|(gruss|grusse|(deine?|eure?) (?!\w+ung\b)\w+|(with|lots of) love|love|best"
+    r"|cordially|respectfully)\W?$)"
 )
 # Words that labels, names and headings seldom have.
 SENTENCE = re.compile(
     r"\b(wir|sie|ich|ist|sind|wird|werden|wurde|bitte|dank|kann|diese[rs]?|we|you|is|are|was|will|has|have|please|this)\b"
 )
+SUM = re.compile(r"(?im)^\W*(summe|gesamt\w*|total|subtotal|zu zahlen)\b")
+CLOCK = re.compile(r"\b[0-2]?\d:[0-5]\d\b")
 MAIL_HEADER = re.compile(r"(from|von|to|an|cc|date|datum|sent|gesendet|subject|betreff):")
 STREET = re.compile(
     r"(stra(ss|b)e|str\.?|weg|platz|allee|gasse|ring|damm|ufer|markt|chaussee|postfach|\bbox) ?\d"
@@ -49,9 +53,14 @@ US_POSTCODE = re.compile(
     r"|PA|RI|S[CD]|T[NX]|UT|V[TA]|W[AVIY]|California|Texas|Florida|New York|Illinois|Ohio|Nevada),? +\d{5}\b"
 )
 UK_POSTCODE = re.compile(r"\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b")
+CANADIAN_POSTCODE = re.compile(r"\b[ABCEGHJ-NPRSTVXY]\d[A-Z] \d[A-Z]\d\b")
+AUSTRALIAN_POSTCODE = re.compile(r"\b(NSW|VIC|QLD|[WS]A|TAS|ACT|NT) +\d{4}\b(?![/-])")
+IRISH_POSTCODE = re.compile(r"\b([AC-FHKNPRTV-Y]\d\d|D6W) [AC-FHKNPRTV-Y][AC-FHKNPRTV-Y\d]{3}\b")
 POSTCODE = re.compile(
     r"(?<![\w/.-])([A-Z]{1,2}-)?(\d{5}|(?!19|20)\d{4}) [A-ZÄÖÜ][a-zäöüß]|"
-    + f"{US_POSTCODE.pattern}|{UK_POSTCODE.pattern}"
+    + "|".join(
+        each.pattern for each in (US_POSTCODE, UK_POSTCODE, CANADIAN_POSTCODE, AUSTRALIAN_POSTCODE, IRISH_POSTCODE)
+    )
 )
 
 
@@ -68,6 +77,9 @@ class Line:
     @property
     def cells(self) -> list[str]:
         return self.text.split(GAP)
+
+    def start(self, cell: int) -> int:
+        return self.starts[cell] if cell < len(self.starts) else sum(len(each + GAP) for each in self.cells[:cell])
 
 
 @dataclass(frozen=True)
@@ -110,6 +122,12 @@ class Sheet:
         return next((n for n in found if not CLOSING.match(self.lines[n].folded)), None)
 
     @cached_property
+    def greeted(self) -> set[str]:
+        """The words of the name in the salutation."""
+        greeting = "" if self.salutation is None else self.lines[self.salutation].text
+        return set(words(greeting[:60])[1:]) - NO_ONE
+
+    @cached_property
     def closing(self) -> int | None:
         """The number of the line that bids farewell."""
         return next((n for n, line in enumerate(self.lines) if CLOSING.match(line.folded)), None)
@@ -132,6 +150,11 @@ class Sheet:
     def head(self) -> list[Line]:
         """What stands above the salutation, or else the first page."""
         return [line for line in self.lines[: self.salutation] if line.first_page]
+
+    @cached_property
+    def is_till(self) -> bool:
+        """Whether it is a till's receipt, with a time and a sum."""
+        return self.salutation is None and bool(CLOCK.search(self.text) and SUM.search(self.text))
 
     @cached_property
     def mail_headers(self) -> list[Line]:

@@ -1,60 +1,28 @@
 """A title as a person would write it: the subject line, or the kind of document and its number."""
 
 import re
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
-from ablage_pipeline.rules.correspondent import INSTITUTION, LEGAL_FORM, RECIPIENT, UNIT, is_till
-from ablage_pipeline.rules.kinds import KIND, doubt, kind_in
-from ablage_pipeline.rules.labels import LABEL
-from ablage_pipeline.rules.sheet import CLOSING, POSTCODE, SENTENCE, STREET, Line, Sheet, is_address
+from ablage_pipeline.rules.cells import Cell
+from ablage_pipeline.rules.choice import Candidate, chances, weights_in
+from ablage_pipeline.rules.headlines import NOT_SUBJECT, OWN_NUMBER, WORD, headlines_in
+from ablage_pipeline.rules.kinds import KIND, kind_in
+from ablage_pipeline.rules.names import LEGAL_FORM
+from ablage_pipeline.rules.sheet import Sheet, is_address
 from ablage_pipeline.rules.words import fold, shorten, words
 
+WEIGHTS_FILE = Path(__file__).with_name("title_weights.tsv")
 MAX_CHARACTERS = 100
-MAX_WORDS = 14
-MAX_HEAD_LINES = 60
-KIND_POINTS = 6
-LEAST_POINTS = 2
+LEAST_CHANCE = 0.15
 # What it takes to replace a name that a person may have given to the file.
-SURE_POINTS = 3
+SURE_CHANCE = 0.4
 
 SUBJECT = re.compile(
     r"(?i)(?:betreff|betrifft|betr\.?|subject|re|regarding|objet|oggetto|asunto|betreft)(?: ?:|(?<=betreff) ) *(\S.*)"
 )
 REPLY = re.compile(r"(?i)^((re|aw|wg|fwd?): *)+")
-# Lines of a letter's head that are not its subject.
-NOT_SUBJECT = re.compile(
-    r"@|www\.|https?:|^(tel\b|telefon(:? [\d(+]|$)|fax\b|mobil\b|phone|e-?mail|seite \d|page \d|per |via "
-    r"|by \w+( \w+)?$|date of |an (die|den|das|alle|unsere) |einschreiben|herrn?\b|frau\b|mrs?\b|ms\b"
-    r"|private\W+(and )?conf|personlich\b|vertraulich|confidential"
-    r"|deutschland$|germany$|united \w+$|usa$|ansprechpartner|(ihr|unser|your|our)e? (zeichen|ref|ansprech))"
-    r"|^[^(]*\)|, (den )?\d\d?\. ?\w+\.? ?\d+$"
-    r"|^[\w ./-]{0,20}(nummer|nr|number|no|zeichen|ref|reference|\bid)\b\.?:?( +\S*\d.*)?$"
-)
-FIELD = re.compile(r"[^:]{1,28}:(( +\S+){0,3}$|.*\d\.\d)")
-# "Invoice date", "Bill to", "Ihr Antrag vom".
-FIELD_NAME = re.compile(
-    r"\b(nr|no|number|to|vom|am|from|by|on|of|ab|since|date|datum)\W*$|:$|^re:"
-    r"|^\w+ (date|total|period|address|starts?|ends?|begins|number \S+$)\b"
-)
-# What follows the name of another paper: "Antrag 16.02.2026", "Vertrag seit 2017".
-QUOTED = re.compile(
-    r":? ((vom |v\. |dated )?\d\d?\.\d\d?\.\d|(seit|gultig|erhalten|eingegangen|erteilt|received|issued|produced)\b)"
-    r"|.*\d, "
-)
-# E-invoices may print the code of their kind: "Handelsrechnung (380) Nr. 17".
-OWN_NUMBER = re.compile(r"( \(\w+\))? (nr\W+|no\W+|# ?)[a-z-]*\d")
-# "Cedar Rapids, Iowa".
-NAMES = re.compile(r"([A-ZÄÖÜ\d]\S* )*[A-ZÄÖÜ\d]\S*,( [A-ZÄÖÜ\d]\S*)+")
-PROSE = re.compile(r"(?=.{60})(\S+ ){8}")
-AMOUNT = re.compile(r"\d[.,]\d\d(?![.\d])")
-NO_LINE = Line("", "", -1, first_page=True)
-VALUE = re.compile(r"\S*\d\S*|\d\d? \w+ \d+")
+PATIENT = re.compile(r"[a-z], \*? ?\d\d[./]\d\d[./]19\d\d")
 BIRTH = re.compile(r"(?i),? (geb\b|d\.o\.b|dob\b|born \d).*")
-CALENDAR = re.compile(
-    r"\w+day \d\S* \w+ \d{4}|\d\S* \w+,? \d{4}|\w+ \d\S* \d{4}|\w+(day|tag),"
-    r"|^(\w+, )?im \w+ \d{4}$|^[\w ]{1,25},(?= \w+ \d| \d)"
-)
-WORD = re.compile(r"[^\W\d_]{4,}")
 NUMBER = re.compile(r"[ :.#]*([A-Z]{0,5}[-/ ]?\d[\w/-]{2,24}(?: \d{3,4}\b)*)(?![.,]\d)(?:\s|$)")
 TRAILING_DATE = re.compile(
     r" (vom|dated|issued (at|on)|Datum:?|Date:?) .*\d.*|(?<=\d) \d\d\.\d\d\.\d{4}\b(?! ?(-|–|bis)).*"
@@ -82,11 +50,16 @@ RECEIPT = {"de": "Kassenbon", "en": "Receipt"}
 FROM = {"de": "von", "en": "from"}
 
 
-def title_of(sheet: Sheet, filename: str, language: str, correspondent: str) -> str:
+def title_of(sheet: Sheet, cells: list[Cell], filename: str, language: str, correspondent: str) -> str:
     """Empty where the file's name says more than the text does."""
     is_telling = _is_telling(filename)
-    title = _stated_subject(sheet) or _headline(sheet, correspondent, SURE_POINTS if is_telling else LEAST_POINTS)
-    if correspondent and language in RECEIPT and not kind_in(fold(title)) and is_till(sheet):
+    headlines = headlines_in(sheet, cells, correspondent)
+    headline = likeliest(headlines, weights_in(WEIGHTS_FILE), SURE_CHANCE if is_telling else LEAST_CHANCE)
+    # A note's first line says less than a name that a person has given to its file.
+    if is_telling and not (kind_in(fold(headline)) or correspondent or sheet.salutation is not None):
+        headline = ""
+    title = _stated_subject(sheet) or _numbered(headline, cells)
+    if correspondent and language in RECEIPT and not kind_in(fold(title)) and sheet.is_till:
         title = RECEIPT[language]
     title = title or next((kind for kind, deed in DEEDS.items() if deed.search(sheet.text)), "")
     if not title and not is_telling:
@@ -101,6 +74,13 @@ def title_of(sheet: Sheet, filename: str, language: str, correspondent: str) -> 
     return shorten(title, MAX_CHARACTERS)
 
 
+def likeliest(candidates: list[Candidate[str]], weights: dict[str, float], least: float = LEAST_CHANCE) -> str:
+    likely = {
+        text: chance for texts, chance in chances(candidates, weights).items() for text in texts if chance >= least
+    }
+    return max(likely, key=lambda text: likely[text], default="")
+
+
 def _stated_subject(sheet: Sheet) -> str:
     # British letters put the subject below the salutation.
     lines = sheet.head[:40] if sheet.salutation is None else sheet.lines[: sheet.salutation + 2]
@@ -111,7 +91,7 @@ def _stated_subject(sheet: Sheet) -> str:
         # Doctors name their patient there.
         if (
             (stated := SUBJECT.match(line.text))
-            and not BIRTH.search(line.text)
+            and not (BIRTH.search(line.text) or PATIENT.search(line.text))
             and WORD.search(subject := REPLY.sub("", stated[1]))
             and not subject.endswith(":")
         ):
@@ -119,87 +99,7 @@ def _stated_subject(sheet: Sheet) -> str:
     return ""
 
 
-def _headline(sheet: Sheet, correspondent: str, least: int) -> str:
-    """The subject line or the heading: the first of the cells with the most points for their words and their place."""
-    best, prose = "", 0
-    lines = sheet.head if sheet.salutation is None else sheet.lines[: sheet.salutation + 2]
-    for row, line in enumerate(lines[:MAX_HEAD_LINES]):
-        # Without a salutation, the head ends where the running text begins.
-        prose += sheet.salutation is None and bool(PROSE.match(line.text)) and not is_address(line.text)
-        standing = _standing(sheet, row, correspondent) - 3 * min(prose, 2)
-        # Most lines cannot win, whatever they say.
-        for cell in filter(_may_be_subject, line.cells if standing + KIND_POINTS + 1 >= least else ()):
-            points = standing + _wording(cell, _is_in_address(sheet, row))
-            if points >= least and words(cell) != words(correspondent):
-                best, least = cell, points + 1
-    return _numbered(best, sheet)
-
-
-def _may_be_subject(text: str) -> bool:
-    folded = fold(text)
-    if not WORD.search(folded) or text[0].islower() or FIELD_NAME.search(folded) or len(text.split()) > MAX_WORDS:
-        return False
-    if kind_in(folded.split()[0]) and not POSTCODE.search(text):
-        return True
-    is_place = is_address(text) and (len(text.split()) <= 4 or POSTCODE.search(text))
-    is_other = is_place or NOT_SUBJECT.search(folded) or LEGAL_FORM.search(text[-8:]) or CLOSING.match(folded)
-    return not is_other and bool(WORD.search(CALENDAR.sub("", folded)))
-
-
-def _wording(text: str, is_in_address: bool) -> int:
-    """A kind of document speaks for a cell. A name, a field, a sentence or an amount speaks against it."""
-    folded, length = fold(text), len(text.split())
-    points = 0
-    if kind := kind_in(folded):
-        before, after = folded[: kind.start()], folded[kind.end() :]
-        points = KIND_POINTS - (kind.re is not KIND) - min(doubt(text, before, after), 4)
-        points += bool(" " not in before and OWN_NUMBER.match(after)) - 4 * bool(QUOTED.match(after))
-        points -= 2 * bool(re.match(r"(ihre?|your|unsere?|our) ", before) and re.match(r":? \S*\d", after))
-    elif is_in_address or NAMES.fullmatch(text):
-        points = -5
-    elif UNIT.search(folded) or (INSTITUTION.search(folded) and length < 5):
-        points = -3
-    elif length < 7 and (FIELD.match(text) or (LABEL.search(folded) and len(WORD.findall(text)) < 3)):
-        points = -5 if re.search(r": .*\d|datum|date\b", folded) else -3 if re.search(r"\d", text) else -(length < 3)
-    is_prose = length > 3 and re.search(r"\.$|[a-z]{4}\. [A-Z]|[a-z],$", text)
-    is_spoken = length > 3 and SENTENCE.search(folded)
-    return points - 6 * bool(is_prose) - 2 * bool(is_spoken) - 3 * bool(AMOUNT.search(text))
-
-
-def _standing(sheet: Sheet, row: int, correspondent: str) -> int:
-    """A subject stands next to the salutation, and a heading under the letterhead or the address."""
-    above, line, below = _around(sheet, row)
-    begins = above.block != line.block
-    points = begins - 4 * (len(line.cells) > 2) - (len(line.cells) == 2 and row > 1) - 3 * above.text.endswith(":")
-    # The head of a table's column, read from the top down.
-    is_short = row > 1 and len(line.text.split()) < 3 and not re.search(r"\d", line.text)
-    points -= 4 * bool(is_short and below.block == line.block and VALUE.fullmatch(below.text))
-    if sheet.salutation is None:
-        follows = above.cells[0] == correspondent != "" or is_address(above.text)
-        return points + (row < 12 and begins) + 2 * follows - row // 12
-    if row >= sheet.salutation:
-        # British letters put it below. The text goes on with a new sentence.
-        stands_alone = below.text[:1].isupper() and len(line.text) < 75 and line.text[-1] not in ".,!?:"
-        return points + (5 if row > sheet.salutation and stands_alone and not SENTENCE.search(line.folded) else -20)
-    distance = sheet.salutation - row - 1
-    return points + max(5 - distance * 2, 0) - 3 * (not row) - distance // 8
-
-
-def _is_in_address(sheet: Sheet, row: int) -> bool:
-    """A name has an address under it, and a street a town."""
-    above, line, below = _around(sheet, row)
-    length = len(line.cells[0].split())
-    is_name = below.block == line.block and (is_address(below.cells[0]) or RECIPIENT.match(below.folded))
-    is_town = above.block == line.block and STREET.search(above.folded) and not POSTCODE.search(above.text)
-    return bool((is_name and length < 6) or (is_town and length < 4) or above.folded in ("herrn", "herr", "frau"))
-
-
-def _around(sheet: Sheet, row: int) -> tuple[Line, Line, Line]:
-    lines = sheet.lines
-    return lines[row - 1] if row else NO_LINE, lines[row], lines[row + 1] if row + 1 < len(lines) else NO_LINE
-
-
-def _numbered(heading: str, sheet: Sheet) -> str:
+def _numbered(heading: str, cells: list[Cell]) -> str:
     """A kind of document without its date, and with its number if it lacks one."""
     if not (named := KIND.search(fold(heading))):
         return heading
@@ -212,12 +112,12 @@ def _numbered(heading: str, sheet: Sheet) -> str:
         return title
     stem = "rechnung" if kind.endswith("rechnung") else kind
     label = re.compile(rf"(?i)\b{stem}s?[ -]{{0,2}}(?:(?:nummer|nr|number|no)\b|#)")
-    for row, line in enumerate(sheet.lines):
-        if found := label.search(line.text):
-            value = line.text[found.end() :].strip(" .:#")
-            # Under a label that stands alone is its value. Under a row or a column of labels it could be any.
-            if not value and not found.start() and not sheet.lines[row - 1].text.endswith(":"):
-                value = "".join(below.text for below in sheet.lines[row + 1 : row + 2])
+    for cell in cells:
+        if found := label.search(cell.text):
+            # Under a column of labels could be the value of any.
+            is_alone = cell.below and not (cell.above and cell.above.text.endswith(":"))
+            beside = cell.right if re.match(r"\S*\d", cell.right) or not (cell.below and is_alone) else cell.below.text
+            value = cell.text[found.end() :].strip(" .:#") or beside
             if (number := NUMBER.match(value)) and not SLASHED_DATE.fullmatch(number[1]):
                 return f"{title.rstrip(' -*:')} {number[1].strip()}"
     return title

@@ -5,10 +5,10 @@ A trait is a short text. After any change to them, `make date-weights` learns th
 
 import datetime
 import re
-from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ablage_pipeline.rules.choice import step
 from ablage_pipeline.rules.forms import GROUP_OF, is_prose
 from ablage_pipeline.rules.kinds import Heading
 from ablage_pipeline.rules.labels import sorts_of, stems_of
@@ -124,9 +124,9 @@ def _times(this: Dated, dated: list[Dated]) -> Iterator[str]:
     """A document is written after what it tells of, and some round number of days before what it asks for."""
     gaps = {(other.date - this.date).days for other in dated}
     later = [other for other in dated if other.date > this.date]
-    yield f"next in {_span(min((gap for gap in gaps if gap > 0), default=0))}"
-    yield f"last before {_span(min((-gap for gap in gaps if gap < 0), default=0))}"
-    yield f"latest in {_span(max(gaps))}"
+    yield f"next in {step(min((gap for gap in gaps if gap > 0), default=0), SPANS)}"
+    yield f"last before {step(min((-gap for gap in gaps if gap < 0), default=0), SPANS)}"
+    yield f"latest in {step(max(gaps), SPANS)}"
     marks = {
         "a term before another": gaps & TERMS,
         "the only date": len(gaps) == 1,
@@ -143,7 +143,3 @@ def _times(this: Dated, dated: list[Dated]) -> Iterator[str]:
         if other is not this:
             side = "before" if other.date > this.date else "after" if other.date < this.date else "on"
             yield f"{side} group {GROUP_OF[other.form]}"
-
-
-def _span(days: int) -> int:
-    return SPANS[min(bisect_left(SPANS, days), len(SPANS) - 1)]
