@@ -1,7 +1,7 @@
 BIN := .venv/bin
 PIN := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run install install-dev demo test test-slow test-llm test-s3 chaos lint protos pins date-weights bench image
+.PHONY: run install install-dev demo test test-slow test-llm test-s3 chaos lint protos pins weights bench image
 
 run: install
 	@exec $(BIN)/ablage up $(ARGS)
@@ -44,8 +44,8 @@ pins: install
 	$(PIN) pyproject.toml --output-file requirements.txt
 	$(PIN) --group dev --constraint requirements.txt --output-file requirements-dev.txt
 
-date-weights: install-dev
-	$(BIN)/python -m scripts.learn_date_weights $(ARGS)
+weights: install-dev
+	$(BIN)/python -m scripts.weights $(ARGS)
 
 bench: install-dev
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -24,7 +24,7 @@ from benchmarks.table import Row
 from tests import paper
 from tests.desk import Desk
 
-# The date's weights are learnt from training/. Nothing is learnt from unseen/, and no rule is mended for it.
+# The weights are learnt from training/. Nothing is learnt from unseen/, and no rule is mended for it.
 LETTERS = Path(__file__).parent / "letters"
 RECEIVED = datetime.date(2026, 6, 1)
 FONTS = [("Helvetica", "Helvetica-Bold"), ("Times-Roman", "Times-Bold")]

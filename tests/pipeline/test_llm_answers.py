@@ -87,6 +87,8 @@ def test_a_date_is_supported_in_any_spelling(text):
     "role",
     [
         *("Fällig am 12.03.2024", "Zahlbar bis zum\n12.03.2024", "Der Betrag ist am 12.03.2024 fällig."),
+        *("Wir buchen den Betrag am 12.03.2024 von Ihrem Konto ab.", "Der Beitrag wird am 12.03.2024 eingezogen."),
+        "The amount will be debited on 12 March 2024.",
         *("Due date\n\n12 March 2024", "Please pay by March 12, 2024.", "Zeitraum: 13.02.2024 - 12.03.2024"),
         *("Period ending 12 March 2024", "Ihr Schreiben vom 12.03.2024", "Thank you for your letter of 12 March 2024."),
         *("Ihre Nachricht vom\nDatum\n\n12.03.2024\n15.03.2024", "Geburtsdatum:\n12.03.2024"),

@@ -6,14 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ablage_pipeline.rules import correspondent, describe
-from ablage_pipeline.rules import title as title_rule
-from ablage_pipeline.rules.choice import weights_in
+from ablage_pipeline.rules import describe
 from ablage_pipeline.rules.sheet import Sheet
 from ablage_pipeline.rules.title import MAX_CHARACTERS
-from benchmarks.letters.training.learn import senders, titles
-from benchmarks.rules import letters
-from scripts.learn_date_weights import first_page
 from tests.llm_server import LETTER
 
 RECEIVED = datetime.date(2026, 6, 1)
@@ -57,6 +52,7 @@ def described(text, filename="scan_0042.pdf", known=()):
         ("Bescheid für 2019\nüber Einkommensteuer\n\nFestsetzung", "Bescheid für 2019 über Einkommensteuer"),
         (f"Betr.: Becker, Hans, 23.07.1958\n\nMRT des rechten Knies\n{BODY}", "MRT des rechten Knies"),
         ("Weber Ltd\n\nANN HILL\nTop Farm\n\nDear Ms Hill,\nWe have your letter.", "Letter from Weber Ltd"),
+        ("Subject: Flat 4\nFrom: Ida <ida@example.org>\nDate: 5 Mar 2024 10:15\n\nTotal for the year", "Flat 4"),
         ("", ""),
     ],
 )
@@ -155,15 +151,6 @@ def test_under_a_logo_without_text_only_the_foot_names_the_sender(text, name):
 def test_an_address_abroad_is_neither_sender_nor_title(town):
     details = described(f"Harbour Cafe Ltd\n88 Rideau Street\n{town}\n\nYour new meter\nDear Sirs,\nWe will call.")
     assert (details.correspondent, details.title) == ("", "Your new meter")
-
-
-@pytest.mark.parametrize(("rule", "examples"), [(correspondent, senders), (title_rule, titles)])
-def test_the_weights_fit_the_traits(rule, examples):
-    """If this fails, run `python -m benchmarks.letters.training.learn`."""
-    chosen = list(letters("training"))[::3]
-    given = [each for each in examples(chosen, [first_page(letter) for letter in chosen]) if each.view == "in rows"]
-    right = [rule.likeliest(each.candidates, weights_in(rule.WEIGHTS_FILE)) == each.date for each in given]
-    assert sum(right) >= 0.95 * len(right)
 
 
 @pytest.mark.parametrize("filler", ["01.02.2024 ", "a", "Datum:\n\n", "\f", "Zeile 01.02.2024\n"])

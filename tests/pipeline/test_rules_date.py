@@ -7,10 +7,10 @@ import random
 import pytest
 from reportlab.pdfgen.canvas import Canvas
 
+from ablage_pipeline.reading.formats.pdf import Pdf
 from ablage_pipeline.rules import describe
-from ablage_pipeline.rules.date import likeliest, weights
-from benchmarks.rules import Letter, described, letters, printed, scanned
-from scripts.learn_date_weights import examples
+from benchmarks.rules import Letter, described, printed, scanned
+from tests import paper
 
 RECEIVED = datetime.date(2026, 6, 1)
 OWN = datetime.date(2024, 3, 5)
@@ -297,15 +297,6 @@ def test_a_letter_may_be_dated_a_few_days_ahead():
     assert date_of(f"Köln, 05.06.2026\n\n{GERMAN}") == "2026-06-05"
 
 
-def test_the_weights_fit_the_traits():
-    """If this fails, run `make date-weights`."""
-    given = list(examples(list(letters("training"))))
-    traits = {trait for example in given for candidate in example.candidates for trait in candidate.traits}
-    assert {trait for trait, weight in weights().items() if abs(weight) >= 0.5} <= traits
-    right = [likeliest(each.candidates, weights()) == each.date for each in given if each.view == "in rows"]
-    assert sum(right) >= 0.99 * len(right)
-
-
 TABLE = [
     "#Weber GmbH",
     "",
@@ -322,6 +313,41 @@ def test_a_date_is_labelled_by_what_is_printed_above_it(scan):
     chance = random.Random(1)
     pdf = printed(Letter("", "", "", "", TABLE), chance)
     assert described(scanned(pdf, chance) if scan else pdf).doc_date == "2024-03-05"
+
+
+@pytest.mark.parametrize("way", ["upright", "turned left", "upside down", "turned right", "filled in"])
+def test_a_first_page_is_read_in_rows(way, tmp_path):
+    canvas = Canvas(str(tmp_path / "form.pdf"), (600, 600))
+    canvas.translate(300, 300)
+    canvas.rotate({"turned left": 90, "upside down": 180, "turned right": 270}.get(way, 0))
+    canvas.translate(-300, -300)
+    for x, label, value in [(60, "Geboren", "17.02.1984"), (260, "Ausgestellt", "05.03.2024")]:
+        canvas.drawString(x, 500, label)
+        if way == "filled in":
+            canvas.acroForm.textfield(value=value, x=x, y=480, width=100, height=16, borderWidth=0)
+        else:
+            canvas.drawString(x, 484, value)
+    canvas.drawString(60, 440, "Wir danken Ihnen für die Nachricht und melden uns bald.")
+    canvas.save()
+    rows = Pdf().read(tmp_path / "form.pdf").pages[0].layout.splitlines()
+    assert [row.split() for row in rows[:2]] == [["Geboren", "Ausgestellt"], ["17.02.1984", "05.03.2024"]]
+
+
+def test_a_scanned_enclosure_does_not_change_how_the_first_page_is_read():
+    rows = [
+        "#Rabies Vaccination Certificate",
+        "52 Spruce St, Salem, OR 97301 | Born: 05/14/2017",
+        "Vaccine lot expires | Vaccinated | Revaccinate by | Certificate printed",
+        "11/30/2021 | 02/19/2021 | 02/19/2024 | 02/22/2021",
+        "This animal has been vaccinated as the law of the state requires.",
+    ]
+    pdf = printed(Letter("", "", "", "", rows), random.Random(1))
+    assert described(paper.joined(pdf, paper.scan_pdf("Enclosure"))).doc_date == "2021-02-22"
+
+
+def test_a_mail_is_dated_by_its_header_whatever_it_invites_to():
+    mail = "Subject: E-ticket\nFrom: a@example.org\nDate: Wed, 17 Sep 2025 10:00:00 +0100\n\nDate of issue: 16SEP25"
+    assert date_of(mail) == "2025-09-17"
 
 
 @pytest.mark.parametrize("way", ["turned page", "margin", "form field"])

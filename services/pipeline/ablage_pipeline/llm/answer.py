@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from pydantic import BaseModel, ValidationError
 
 from ablage.v1.event_pb2 import DocumentEnriched
-from ablage_pipeline.rules.correspondent import core, correspondent_of, is_reader, spelt_as_known
+from ablage_pipeline.rules.correspondent import is_reader, spelt_as_known
 from ablage_pipeline.rules.date import could_be_dated
 from ablage_pipeline.rules.language import COMMON_WORDS
-from ablage_pipeline.rules.sheet import Sheet
+from ablage_pipeline.rules.names import core
 from ablage_pipeline.rules.words import shorten, visible, words
 from ablage_pipeline.work import TryAgain
 
@@ -131,14 +131,7 @@ def _correspondent(given: str, text: str, known: Sequence[str]) -> str:
         return ""
     # Chinese and Japanese have no spaces between words.
     written = f" {' '.join(name)} " in f" {' '.join(core(text))} " or (given[0] > "\u3000" and given in text)
-    return _as_known(given, known) if written else ""
-
-
-def _as_known(name: str, known: Sequence[str]) -> str:
-    """Read as a letterhead, so that a correspondent who was renamed to "Telekom" gets the model's letters too."""
-    spelt = spelt_as_known(name, known)
-    held = correspondent_of(Sheet.of(name), known)
-    return held if spelt not in known and held in known else spelt
+    return spelt_as_known(given, known) if written else ""
 
 
 def _tags(given: list[str], existing: Sequence[str]) -> list[str]:

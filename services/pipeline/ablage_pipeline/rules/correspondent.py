@@ -12,8 +12,6 @@ from ablage_pipeline.rules.senders import senders_in
 from ablage_pipeline.rules.sheet import POSTCODE, SALUTATION, SENTENCE, Sheet
 from ablage_pipeline.rules.words import fold, words
 
-__all__ = ["core", "correspondent_of", "is_reader", "spelt_as_known"]
-
 WEIGHTS_FILE = Path(__file__).with_name("sender_weights.tsv")
 # A wrong correspondent is worse than none.
 LEAST_CHANCE = 0.6
@@ -26,10 +24,9 @@ def correspondent_of(sheet: Sheet, cells: list[Cell], known: Sequence[str]) -> s
         (found.groups() for line in sheet.mail_headers if (found := MAILBOX.match(line.text))), ("", "")
     )
     sender = (name or likeliest(senders_in(sheet, cells), weights_in(WEIGHTS_FILE)) or mailbox)[:MAX_CHARACTERS]
-    index = _index(frozenset(known))
     if sender:
-        # A letterhead may give the name in full in one place and short in another.
-        return _known_in(sender, index) or sender
+        return spelt_as_known(sender, known)
+    index = _index(frozenset(known))
     return next((name for line in _own_lines(sheet) if (name := _known_in(line, index))), "")
 
 
@@ -46,7 +43,8 @@ def are_akin(name: str, other: str) -> bool:
 
 
 def spelt_as_known(name: str, known: Sequence[str]) -> str:
-    return name if name in known else _index(frozenset(known)).get(core(name), name)
+    """An archive that knows "Telekom" files "Telekom Deutschland GmbH" there too."""
+    return name if name in known else _known_in(name, _index(frozenset(known))) or name
 
 
 def is_reader(name: str, text: str) -> bool:

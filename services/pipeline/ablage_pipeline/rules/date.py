@@ -17,10 +17,12 @@ WEIGHTS_FILE = Path(__file__).with_name("date_weights.tsv")
 AHEAD = datetime.timedelta(days=31)
 # A wrong date is worse than none.
 LEAST_CHANCE = 0.5
+# This trait outweighs all that are learnt.
+IN_HEADER = {"in a mail's header": 30.0}
 
 
 def date_of(sheet: Sheet, language: str, received: datetime.date) -> datetime.date | None:
-    return likeliest(candidates_in(sheet, language, received), weights())
+    return likeliest(candidates_in(sheet, language, received), weights_in(WEIGHTS_FILE))
 
 
 def candidates_in(sheet: Sheet, language: str, received: datetime.date) -> list[Candidate[datetime.date]]:
@@ -36,17 +38,14 @@ def candidates_in(sheet: Sheet, language: str, received: datetime.date) -> list[
     for each in sent[:1] or possible:
         readings = frozenset(day for day in order.settle(each.mention.spelling) if day <= received + AHEAD)
         arrival = ["after its arrival"] if (each.date - received).days > 1 else []
-        candidates.append(Candidate(readings, frozenset([*traits_of(each, dated, sheet, heading), *arrival])))
+        traits = [*traits_of(each, dated, sheet, heading), *arrival, *(IN_HEADER if sent else ())]
+        candidates.append(Candidate(readings, frozenset(traits)))
     return candidates
 
 
 def likeliest(candidates: list[Candidate[datetime.date]], weights: dict[str, float]) -> datetime.date | None:
-    readings, chance = max(chances(candidates, weights).items(), key=lambda each: each[1])
+    readings, chance = max(chances(candidates, weights | IN_HEADER).items(), key=lambda each: each[1])
     return min(readings) if len(readings) == 1 and chance >= LEAST_CHANCE else None
-
-
-def weights() -> dict[str, float]:
-    return weights_in(WEIGHTS_FILE)
 
 
 def could_be_dated(text: str, date: datetime.date, language: str, received: datetime.date) -> bool:

@@ -1,6 +1,6 @@
 """The cells that may be a document's subject line or heading, and what is weighed of each: its words and its place.
 
-A trait is a short text. After any change to them, their weights must be learnt anew.
+A trait is a short text. After any change to them, `make weights` learns their weights anew.
 """
 
 import re

@@ -107,6 +107,7 @@ FOREIGN = re.compile(
     r"\b(geb|geboren|geburts(datum|tag)|geb\W{1,2}dat(um)?|born|dob|d\.o\.b|date of birth|birth ?date"
     r"|fallig|\w*falligkeit(sdatum|stag)?|zahlungs(ziel|termin)|zahlbar|bis|spatestens|\w*frist|\w*ablauf(datum)?"
     r"|due( date)?|(due|pay|payable|payment|reply|respond|return(ed)?|paid)( \S+){0,2} (by|before)|no later than|until"
+    r"|be (debited|collected|charged)"
     r"|deadline|expires|(expiry|expiration)( date)?|(\w*zeitraum|period)( (vo[mn]|from|end(e|s|ed|ing)?))?"
     r"|ihre?[mnrs]? (\w+ )?(schreibens?|nachricht|briefe?s?|anfrage|e?-?mail|antrage?s?)( vom)?"
     r"|your (\w+ )?(letter|e-?mail|message|enquiry|inquiry|request|application) (of|dated))( (am|zum|on))?\W{0,3}$"

@@ -33,6 +33,8 @@ RANGE_BEFORE = re.compile(
 RANGE_AFTER = re.compile(
     rf"(?!-\S){_TO}(\d\d?[./ ]|\d\d?(st|nd|rd|th)|\d{{4}}-|(?!seite|page|blatt)[a-z]{{3,9}}\.? \d|$)|[-–]\d\d?[./]"
 )
+# The end of "Der Betrag ist am 5. März fällig" and of "Wir buchen ihn am 5. März von Ihrem Konto ab".
+FALLS_DUE = re.compile(r"(zur Zahlung )?fällig|(vo[mn] [^.,]+ )?((ab|ein)([.,]|$)|abgebucht|abbuchen|eingezogen)")
 JOINTS = (",", ";", "&", "and", "und", "or", "oder")
 WORD = re.compile(r"[^\W\d_]{2}")
 GOES_ON = re.compile(r" (vo[mn]|am|bis|ab|seit|zum|de[mn]|of|on|by|from|to|until|since|dated|before|after|the|is)$")
@@ -78,7 +80,7 @@ class Mention:
     @property
     def is_foreign(self) -> bool:
         """Whether it is a birth, a deadline, the bound of a period or the date of the letter that is answered."""
-        falls_due = self.label.endswith((" am", " zum")) and re.match("(zur Zahlung )?fällig", self.after)
+        falls_due = self.label.endswith((" am", " zum")) and FALLS_DUE.match(self.after)
         return bool(self.in_range or falls_due or FOREIGN.search(self.label))
 
     @property

@@ -1,6 +1,6 @@
 """The names that may be the sender's, and what is weighed of each: its words, its place, and where it comes again.
 
-A trait is a short text. After any change to them, their weights must be learnt anew.
+A trait is a short text. After any change to them, `make weights` learns their weights anew.
 """
 
 import re

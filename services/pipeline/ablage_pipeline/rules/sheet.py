@@ -39,6 +39,7 @@ CLOSING = re.compile(
 SENTENCE = re.compile(
     r"\b(wir|sie|ich|ist|sind|wird|werden|wurde|bitte|dank|kann|diese[rs]?|we|you|is|are|was|will|has|have|please|this)\b"
 )
+PROSE = re.compile(rf"^(?=(\S+ ){{4}}).*{SENTENCE.pattern}|[a-z]{{2}}[.!?]$|^(\S+ ){{3}}.*\d\.$")
 SUM = re.compile(r"(?im)^\W*(summe|gesamt\w*|total|subtotal|zu zahlen)\b")
 CLOCK = re.compile(r"\b[0-2]?\d:[0-5]\d\b")
 MAIL_HEADER = re.compile(r"(from|von|to|an|cc|date|datum|sent|gesendet|subject|betreff):")
@@ -138,13 +139,12 @@ class Sheet:
             return False
         if self.closing is not None:
             return row < self.closing
-        last = max(self._last_prose, self.lines[self.salutation].block)
-        return self.lines[row].block <= last or not self.lines[row].first_page
+        return row <= self._last_prose or not self.lines[row].first_page
 
     @cached_property
     def _last_prose(self) -> int:
-        prose = (line for line in self.lines if SENTENCE.search(line.folded) and len(line.text.split()) > 4)
-        return max((line.block for line in prose if line.first_page), default=-1)
+        prose = (n for n, line in enumerate(self.lines) if line.first_page and PROSE.search(line.folded))
+        return max(prose, default=-1)
 
     @cached_property
     def head(self) -> list[Line]:
@@ -154,7 +154,8 @@ class Sheet:
     @cached_property
     def is_till(self) -> bool:
         """Whether it is a till's receipt, with a time and a sum."""
-        return self.salutation is None and bool(CLOCK.search(self.text) and SUM.search(self.text))
+        is_letter = self.salutation is not None or self.mail_headers
+        return not is_letter and bool(CLOCK.search(self.text) and SUM.search(self.text))
 
     @cached_property
     def mail_headers(self) -> list[Line]:

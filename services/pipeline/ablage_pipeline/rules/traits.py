@@ -1,6 +1,6 @@
 """What is weighed of each date: its form, its words, its place on the page, and how it lies to the other dates.
 
-A trait is a short text. After any change to them, `make date-weights` learns their weights anew.
+A trait is a short text. After any change to them, `make weights` learns their weights anew.
 """
 
 import datetime

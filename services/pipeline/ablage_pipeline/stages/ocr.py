@@ -61,11 +61,13 @@ class Ocr(Stage):
             raise GiveUp(pages[min(pages)].reason)
 
         text = whole_text(texts)
+        # The rows of a first page that needed no OCR are not stored.
+        first = pages.get(1) or reader.extract().pages[0]
         completed = OCRCompleted(
             engine="ocrmypdf" if document.mime_type == "application/pdf" else "tesseract",
             page_count=len(texts),
             pages=page_readings(pages),
-            details=details(work, text, pages.get(1)),
+            details=details(work, text, first),
             invoice=Invoice(**invoice) if invoice else None,
         )
         return Outcome(completed, text)

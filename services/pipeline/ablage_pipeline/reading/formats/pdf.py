@@ -74,6 +74,7 @@ def _page(path: Path, pdf: PdfDocument, index: int, text: str) -> Page:
     drawn = pdfium.Drawn(page)
     verdict = triage(text, drawn.contents(), drawn.ink)
     if index == 0 and verdict.method == "text":
+        page = pdfium.flattened(pdf, page)
         verdict = replace(verdict, layout=pdfium.layout(page, text))
     page.close()
     return SUSPECT if verdict.method == "blank" and _is_damaged(path, index + 1) else verdict

@@ -6,12 +6,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import mode
 from string import digits
 from typing import Any
 
 import pypdfium2.raw as raw
 from PIL import Image, ImageChops, ImageDraw
-from pypdfium2 import PdfDocument, PdfiumError, PdfMatrix, PdfPage
+from pypdfium2 import PdfDocument, PdfiumError, PdfMatrix, PdfPage, PdfTextPage
 
 from ablage_pipeline.reading import MAX_UNPACKED_BYTES
 from ablage_pipeline.reading.layout import Placed, laid_out
@@ -67,19 +68,23 @@ def has_broken_picture(page: PdfPage) -> bool:
 
 
 def layout(page: PdfPage, text: str) -> str:
-    """Empty if the page is turned, or lacks digits of pdftotext's `text`, which has form fields and stamps too."""
+    """Empty if the page lacks digits of pdftotext's `text`, which has stamps too, or runs in several directions."""
     if len(text) > MAX_LAYOUT_CHARACTERS:
         return ""
     characters = page.get_textpage()
     own = characters.get_text_range()
     if len(own) != characters.count_chars() or not all(text.count(digit) <= own.count(digit) for digit in digits):
         return ""
-    words, turned, first, last = [], [], raw.FS_RECTF(), raw.FS_RECTF()
-    for word in re.finditer(r"[^\s\ufffe]+", own):
-        raw.FPDFText_GetLooseCharBox(characters.raw, word.start(), first)
+    found = list(re.finditer(r"[^\s\ufffe]+", own))
+    # A page may be stored on its side.
+    angles = [raw.FPDFText_GetCharAngle(characters.raw, word.start()) for word in found[:: len(found) // 9 + 1]]
+    quarters = mode([round(angle / math.pi * 2) % 4 for angle in angles] or [0])
+    upright = PdfMatrix().rotate(90 * quarters, ccw=True) if quarters else None
+    words, turned = [], []
+    for word in found:
         # In the text layer of a scan, a word is as wide as it looks only together with its space.
         has_space = own.startswith(" ", word.end()) and not raw.FPDFText_IsGenerated(characters.raw, word.end())
-        raw.FPDFText_GetLooseCharBox(characters.raw, word.end() - (not has_space), last)
+        first, last = (_loose_box(characters, at, upright) for at in (word.start(), word.end() - (not has_space)))
         height = first.top - first.bottom
         if first.left <= last.left and abs(first.top - last.top) < height / 2:
             words.append(Placed(word[0], first.left, last.right, height / 2 - first.top, height))
@@ -87,6 +92,22 @@ def layout(page: PdfPage, text: str) -> str:
             turned.append(word[0])
     # What runs along the margin comes last.
     return f"{laid_out(words)}\n\n{' '.join(turned)}".rstrip() if len(turned) < len(words) / 4 else ""
+
+
+def _loose_box(characters: PdfTextPage, index: int, turn: PdfMatrix | None) -> Any:
+    box = raw.FS_RECTF()
+    raw.FPDFText_GetLooseCharBox(characters.raw, index, box)
+    if turn:
+        box.left, box.bottom, box.right, box.top = turn.on_rect(box.left, box.bottom, box.right, box.top)
+    return box
+
+
+def flattened(pdf: PdfDocument, page: PdfPage) -> PdfPage:
+    """The first page with its form fields as text of its own. The file stays as it is."""
+    if pdf.get_formtype() and raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) == raw.FLATTEN_SUCCESS:
+        page.close()
+        return pdf[0]
+    return page
 
 
 def render(page: PdfPage, scale: float, grey: bool = True, **options: Any) -> Image.Image:
