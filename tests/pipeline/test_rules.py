@@ -147,6 +147,19 @@ def test_under_a_logo_without_text_only_the_foot_names_the_sender(text, name):
     assert described(text).correspondent == name
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Table of Contents\nHeading.......1\nSecond Heading.......2\n\nHeading\nDocument text.",
+        "Shared Media Database\n\nThis paper describes how the programs of a desktop can share what they know.",
+        "Omas Apfelkuchen\n\n500 g Mehl\n4 Eier\nDen Teig eine Stunde ruhen lassen und dann ausrollen.",
+        "Terms\n\nAny form that a person prefers,\nincluding but not limited\nto source code.",
+    ],
+)
+def test_a_note_or_a_manual_has_no_sender(text):
+    assert described(text).correspondent == ""
+
+
 @pytest.mark.parametrize("town", ["Ottawa ON K1N 5X2", "BELMONT VIC 3216", "Galway H91 E2C5"])
 def test_an_address_abroad_is_neither_sender_nor_title(town):
     details = described(f"Harbour Cafe Ltd\n88 Rideau Street\n{town}\n\nYour new meter\nDear Sirs,\nWe will call.")

@@ -84,6 +84,8 @@ NO_NAME = re.compile(
     r"|^(?i:seit|since|ab|bis|mit|with|per|via|willkommen|welcome|einschreiben|wichtige?|important|vorab|seite|page)\b"
     r"|\b(?i:kopie|copy|duplikat|abschrift|entwurf|draft|(tele)?fax|facsimile|vertraulich|confidential)$"
 )
+# So many words in lower case are part of a sentence.
+PHRASE = re.compile(r"(?<!\S)([a-zäöüß]+ ){3}[a-zA-Z]")
 
 
 class Name(NamedTuple):
@@ -122,6 +124,7 @@ def _is_name(text: str) -> bool:
         NO_NAME.search(FOUNDED.sub("", text))
         or not re.search(r"[^\W\d]{3}", text)
         or (text[0].islower() and " " in text and not LEGAL_FORM.search(text))
+        or PHRASE.search(text)
         or is_address(text)
         or SENTENCE.search(fold(text))
     )

@@ -15,8 +15,12 @@ from ablage_pipeline.rules.sheet import Sheet
 from ablage_pipeline.rules.words import fold, words
 
 MAX_NAMES = 60
+TOP_CELLS = 8
 ADDRESSES = ("town", "address")
 NAMES = ("firm", "house", "words", "address")
+# With none of these, and no kind of document or day at its top, a page is a note or a manual under its heading.
+POST = (*ADDRESSES, "street", "account", "register", "salutation", "closing")
+DAY = re.compile(r"\d[./]\d\d?[./]\d\d|\b\d\d?(\.? \w{3,9}|,) (19|20)\d\d\b")
 NO_NAMES = ("closing", "salutation", "amount", "label")
 SENDER = re.compile(
     r"(from|von|absender|abs\.|seller|verkaufer|rechnungssteller|aussteller|vermieter(in)?|verkauft von|verfasser"
@@ -61,6 +65,11 @@ class _Page:
         self.addresses = [cell for cell in head if cell.sort in ADDRESSES]
         self.reader = next((cell for cell in head if cell.sort == "reader"), None)
         self.heading = next((cell for cell in head if cell.sort == "heading"), None)
+        self.is_post = (
+            sheet.is_till
+            or any(cell.sort in POST for cell in cells)
+            or any(cell.sort == "heading" or DAY.search(cell.text) for cell in head[:TOP_CELLS])
+        )
         self.domains = "".join(words(" ".join(DOMAIN.findall(sheet.text.lower()))))
         self.towns = set(words(" ".join(map("".join, TOWN.findall(sheet.text)))))
         self.text = f" {' '.join(words(sheet.text))} "
@@ -77,6 +86,8 @@ class _Page:
         """A name that comes only once may be a slogan, the sender's bank or, with the only address, the reader's."""
         below = this.cell.column(2)
         if this.cell.sort == "account" or (below and ATTENTION.match(below[0].folded)):
+            return False
+        if not self.is_post and sort_of(this.name.text) not in ("firm", "house") and not SENDER.match(this.name.lead):
             return False
         if self._is_repeated(this):
             return True
