@@ -12,6 +12,7 @@ from ablage_common.settings import ServiceSettings
 log = logging.getLogger(__name__)
 
 QUIET_FAILURES = 6
+SIGNAL_SECONDS = 1
 
 
 def start(service: str, settings: ServiceSettings) -> threading.Event:
@@ -23,6 +24,12 @@ def start(service: str, settings: ServiceSettings) -> threading.Event:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())
     return stopping
+
+
+def await_stop(stopping: threading.Event) -> None:
+    """Any thread may get the signal, but its handler runs only once the main thread wakes."""
+    while not stopping.wait(SIGNAL_SECONDS):
+        pass
 
 
 def repeat(name: str, chore: Callable[[], object], seconds: float, stopping: threading.Event) -> threading.Thread:

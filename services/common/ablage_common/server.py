@@ -13,7 +13,7 @@ from grpc_health.v1 import health, health_pb2_grpc
 from grpc_health.v1.health_pb2 import HealthCheckResponse
 from grpc_reflection.v1alpha import reflection
 
-from ablage_common import access, context, metrics
+from ablage_common import access, context, lifecycle, metrics
 from ablage_common.errors import HTTP_STATUS, CannotStart, Refusal
 from ablage_common.limits import MAX_MESSAGE_BYTES
 from ablage_common.settings import ServiceSettings
@@ -146,6 +146,6 @@ class Server:
         """Serve until the event is set, then let running calls finish."""
         reflection.enable_server_reflection(self._names, self._server)
         self._server.start()
-        stopping.wait()
+        lifecycle.await_stop(stopping)
         self._health.enter_graceful_shutdown()
         self._server.stop(GRACE_SECONDS).wait()

@@ -39,7 +39,7 @@ def work(names: Collection[str]) -> None:
         if server:
             lifecycle.repeat("health", server.ready_while(archive.ping), CHECK_SECONDS, stopping)
             server.run(stopping)
-        stopping.wait()
+        lifecycle.await_stop(stopping)
         worker.leases.withdraw_all()
         for lane in lanes:
             lane.join()
