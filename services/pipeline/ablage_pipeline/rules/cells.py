@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from ablage_pipeline.rules.columns import LIKE_A_DATE
 from ablage_pipeline.rules.kinds import kind_in
 from ablage_pipeline.rules.labels import LABEL
 from ablage_pipeline.rules.names import INSTITUTION, LEGAL_FORM, RECIPIENT, UNIT
@@ -24,7 +25,6 @@ ACCOUNT = re.compile(r"\b(iban|bic|blz|bankverbindung|konto|sort code|swift|regi
 REGISTER = re.compile(
     r"\b(sitz|hr[ab]|geschaftsfuhrer\w*:|registered (in|office)|ust\W{0,2}id\w*|vat (no|reg\w*)|abn)\b"
 )
-DATE = re.compile(r"\d[./-]\d\d?[./-]\d|\d.{1,12}\b(19|20)\d\d\b")
 AMOUNT = re.compile(r"\d[.,]\d\d(?![.\d])")
 DIGIT = re.compile(r"\d")
 
@@ -122,7 +122,7 @@ def _sort_of_words(folded: str) -> str:
     if kind_in(folded):
         return "heading"
     for sort, pattern in (
-        ("date", DATE),
+        ("date", LIKE_A_DATE),
         ("amount", AMOUNT),
         ("number", DIGIT),
         ("unit", UNIT),

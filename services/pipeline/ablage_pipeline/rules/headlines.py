@@ -6,8 +6,9 @@ A trait is a short text. After any change to them, `make weights` learns their w
 import re
 from collections.abc import Iterator
 
-from ablage_pipeline.rules.cells import AMOUNT, DATE, HEAD_LINES, Cell, surroundings
+from ablage_pipeline.rules.cells import AMOUNT, HEAD_LINES, Cell, surroundings
 from ablage_pipeline.rules.choice import Candidate, step
+from ablage_pipeline.rules.columns import LIKE_A_DATE
 from ablage_pipeline.rules.kinds import KIND, doubt, kind_in
 from ablage_pipeline.rules.labels import LABEL
 from ablage_pipeline.rules.names import LEGAL_FORM, core
@@ -152,7 +153,7 @@ def _wording(cell: Cell) -> Iterator[str]:
         "capitals": text.isupper(),
         "field": FIELD.match(text),
         "label": LABEL.search(folded),
-        "dated": DATE.search(text),
+        "dated": LIKE_A_DATE.search(text),
         "amount": AMOUNT.search(text),
         "spoken": SENTENCE.search(folded),
         "ended": re.search(r"[.,]$|[a-z]{4}\. [A-Z]", text),
