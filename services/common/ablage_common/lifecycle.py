@@ -3,6 +3,7 @@
 import logging
 import signal
 import threading
+import time
 from collections.abc import Callable
 
 from ablage_common import context, logs, metrics
@@ -12,7 +13,7 @@ from ablage_common.settings import ServiceSettings
 log = logging.getLogger(__name__)
 
 QUIET_FAILURES = 6
-SIGNAL_SECONDS = 1
+SIGNAL_SECONDS = 0.1
 
 
 def start(service: str, settings: ServiceSettings) -> threading.Event:
@@ -28,8 +29,9 @@ def start(service: str, settings: ServiceSettings) -> threading.Event:
 
 def await_stop(stopping: threading.Event) -> None:
     """Any thread may get the signal, but its handler runs only once the main thread wakes."""
-    while not stopping.wait(SIGNAL_SECONDS):
-        pass
+    # Not `stopping.wait`, which takes the lock that the handler needs.
+    while not stopping.is_set():
+        time.sleep(SIGNAL_SECONDS)
 
 
 def repeat(name: str, chore: Callable[[], object], seconds: float, stopping: threading.Event) -> threading.Thread:
