@@ -26,7 +26,7 @@ def running(postgres):
 
 
 def long_scan():
-    return paper.scan_pdf(*(f"Blatt {number} der Akte {uuid.uuid4().int % 10**9}" for number in range(8)))
+    return paper.scan_pdf(*(f"Blatt {number} der Akte {uuid.uuid4().int % 10**9}" for number in range(40)))
 
 
 def await_ocr(running):

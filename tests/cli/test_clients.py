@@ -8,6 +8,7 @@ import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
+import psutil
 import pytest
 
 from tests import harness, paper
@@ -118,6 +119,8 @@ def test_ctrl_c_ends_a_command_quietly_with_the_shells_code():
         process = subprocess.Popen([*harness.ABLAGE, "status"], env=env, stderr=subprocess.PIPE)
         with process, silent.accept()[0] as connection:
             connection.recv(1)
+            # Python overlooks a signal that comes just as it enters a blocking call.
+            harness.eventually(lambda: psutil.Process(process.pid).status() == psutil.STATUS_SLEEPING)
             process.send_signal(signal.SIGINT)
             assert (process.stderr.read(), process.wait()) == (b"", 130)
 
